@@ -1,0 +1,1 @@
+"""Trimtab beside its peers. Run `python -m benchmarks [TOPIC ...]`."""

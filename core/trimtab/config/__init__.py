@@ -1,0 +1,1 @@
+"""An experiment, as users write it."""

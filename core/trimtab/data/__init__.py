@@ -1,0 +1,1 @@
+"""Data sets, column roles and splits."""

@@ -1,0 +1,1 @@
+"""The final fit: save, load, predict."""

@@ -1,0 +1,1 @@
+"""Hooks, components, and how they are found."""

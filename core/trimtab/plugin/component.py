@@ -1,0 +1,110 @@
+"""The records that plugins hand to Trimtab."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, get_args
+
+from trimtab.errors import suggest
+
+Kind = Literal["loader", "dependence", "reducer", "imputer", "sampler", "classifier", "metric"]
+Capability = Literal["missing", "categories"]
+Needs = Literal["score", "probability", "label"]
+Factory = str | Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Component:
+    """One named method that a plugin offers.
+
+    Parameters
+    ----------
+    name
+        What configs call it: letters, digits, `-`, `_` and `.`.
+    factory
+        An import path `"module:name"`, loaded on first use, or the callable itself. Its
+        annotated signature declares the parameters.
+    summary
+        One line for listings.
+    accepts
+        Which of `"missing"` (NaN) and `"categories"` (a DataFrame with category columns) it
+        handles itself. If not given, scikit-learn's tags decide about missing values, and
+        categories are dealt with by the runner.
+    reference
+        The publication that defines the method.
+    defaults
+        Parameter values that replace the factory's own defaults.
+    needs, greater_is_better, multiclass
+        For a metric: what it scores, which way is good, and whether it takes all classes at
+        once. If it does not, it is averaged over each class against the rest.
+    signed
+        For a dependence measure: whether it runs from -1 to 1 rather than from 0 to 1.
+    catalogue
+        For a loader: a function that returns a `Listing` for each data set on offer.
+    opener
+        For a loader of users' files: a function from a path and options to a `TableFile`.
+
+    Examples
+    --------
+    >>> Component(name="mine", factory="my_package.sampler:MySampler", summary="One line.").name
+    'mine'
+    """
+
+    name: str
+    factory: Factory
+    summary: str = ""
+    _: KW_ONLY
+    accepts: Collection[Capability] | None = None
+    reference: str = ""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    needs: Needs = "score"
+    greater_is_better: bool = True
+    multiclass: bool = False
+    signed: bool = True
+    catalogue: Factory | None = None
+    opener: Factory | None = None
+
+    def __post_init__(self) -> None:
+        plain = self.name.replace("-", "").replace("_", "").replace(".", "")
+        if not plain.isalnum() or self.name == "none":
+            raise ValueError(
+                f"A component's name has letters, digits, '-', '_' and '.', and is not 'none'; "
+                f"got {self.name!r}."
+            )
+        if not (callable(self.factory) or (isinstance(self.factory, str) and ":" in self.factory)):
+            raise ValueError(
+                f"The factory of {self.name!r} must be 'module:name' or a callable; "
+                f"got {self.factory!r}."
+            )
+        choices = [("needs", self.needs, Needs)]
+        for option, value, allowed in choices + [
+            ("accepts", capability, Capability) for capability in self.accepts or ()
+        ]:
+            if value not in get_args(allowed):
+                raise ValueError(
+                    f"{self.name!r} has {option}={value!r}. {suggest(value, get_args(allowed))}"
+                )
+
+
+@dataclass(frozen=True)
+class Uses:
+    """Marks a parameter that names another component. The planner passes in the component.
+
+    >>> from typing import Annotated
+    >>> def reducer(measure: Annotated[object, Uses("dependence")] = "some-name"): ...
+    """
+
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """Why a reducer dropped a column. A reducer's optional `explain()` returns a list of them.
+
+    >>> Dropped("total", "rebuilt from kept columns", r2=1.0, formula="net + tax").column
+    'total'
+    """
+
+    column: str
+    reason: str
+    r2: float | None = None
+    formula: str = ""

@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(os.environ.get("TRIMTAB_TEST_DATA", Path(__file__).parents[2] / "shared"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def offline(tmp_path_factory):
+    """No test reaches a real archive or the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TRIMTAB_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("TRIMTAB_MIRROR", str(SHARED / "data" / "mirror"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data and reference values, which is not part of the repository."""
+    if not (SHARED / "data" / "mirror").is_dir():
+        pytest.skip("needs the public data: put it in ../shared or set TRIMTAB_TEST_DATA")
+    return SHARED
