@@ -5,11 +5,12 @@ from .data.table_file import TableFile as TableFile
 from .errors import ContractError as ContractError
 from .errors import DataError as DataError
 from .errors import TrimtabError as TrimtabError
+from .errors import suggest as suggest
 from .files import atomic_write as atomic_write
 from .files import require_memory as require_memory
+from .plugin.binding import resolve as resolve
 from .plugin.component import Component as Component
 from .plugin.component import Dropped as Dropped
 from .plugin.component import Uses as Uses
 from .plugin.hookspecs import hookimpl as hookimpl
-from .plugin.registry import resolve as resolve
 from .version import __version__ as __version__

@@ -1,0 +1,75 @@
+"""Looks components up by name."""
+
+import pkgutil
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from trimtab.errors import ConfigError, describe, suggest
+from trimtab.plugin import discovery
+from trimtab.plugin.component import Component, Factory, Kind
+from trimtab.plugin.discovery import Broken, Offer
+
+
+class Registry:
+    """The installed plugins' components, and those of some local files."""
+
+    def __init__(self, files: Iterable[Path] = ()) -> None:
+        found = _installed() + [each for file in files for each in discovery.local(file.resolve())]
+        self.offers = [each for each in found if isinstance(each, Offer)]
+        self.broken = [each for each in found if isinstance(each, Broken)]
+
+    def names(self, kind: Kind | None = None) -> list[str]:
+        return sorted({each.component.name for each in self.offers if kind in (None, each.kind)})
+
+    def matching(self, kind: Kind | None, name: str) -> list[Offer]:
+        """The offers called `name` or `provider/name`."""
+        provider, _, name = name.rpartition("/")
+        return [
+            each
+            for each in self.offers
+            if kind in (None, each.kind)
+            and each.component.name == name
+            and provider in ("", each.provider)
+        ]
+
+    def find(self, kind: Kind | None, name: str) -> Offer:
+        """The one component of that name, or of that import path."""
+        if ":" in name and kind:
+            return Offer(kind, Component(name.rpartition(":")[2] or "unnamed", name))
+        matches = self.matching(kind, name)
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            choices = " or ".join(repr(f"{m.provider}/{m.component.name}") for m in matches)
+            raise ConfigError(
+                f"The name {name!r} is taken by {' and by '.join(map(str, matches))}. "
+                f"Choose one by its provider: {choices}."
+            )
+        hints = [suggest(name, self.names(kind))]
+        hints += [f"There is a {other}." for other in self.matching(None, name)]
+        hints += [f"The plugin {each.provider} is broken: {each.reason}" for each in self.broken]
+        raise ConfigError(f"There is no {kind or 'component'} {name!r}. {' '.join(hints)}")
+
+
+def load_factory(factory: Factory) -> Callable[..., Any]:
+    """Import what an import path names."""
+    if callable(factory):
+        return factory
+    try:
+        return pkgutil.resolve_name(factory)
+    except (Exception, SystemExit) as error:
+        hint = ""
+        module, _, name = factory.partition(":")
+        if isinstance(error, AttributeError) and error.name == name:
+            public = [each for each in dir(error.obj) if not each.startswith("_")]
+            raise ConfigError(f"{module} has no {name!r}. {suggest(name, public, 8)}") from error
+        if isinstance(error, ModuleNotFoundError):
+            hint = " Check the spelling, or install the package."
+        raise ConfigError(f"Cannot import {factory!r}: {describe(error)}.{hint}") from error
+
+
+@cache
+def _installed() -> list[Offer | Broken]:
+    return list(discovery.installed())
