@@ -1,1 +1,28 @@
 """Built-in loaders."""
+
+from collections.abc import Iterator
+
+from trimtab import Component, hookimpl
+
+
+@hookimpl
+def trimtab_loaders() -> Iterator[Component]:
+    yield Component(
+        name="builtin",
+        factory="trimtab_plugins.loaders.builtin:load_builtin",
+        summary="Small data sets that need no download.",
+        catalogue="trimtab_plugins.loaders.builtin:list_builtin",
+    )
+    yield Component(
+        name="uci",
+        factory="trimtab_plugins.loaders.uci.loader:load_uci",
+        summary="Data sets of the UCI repository: downloaded once, checked and cached.",
+        reference="Kelly, Longjohn and Nottingham, The UCI Machine Learning Repository",
+        catalogue="trimtab_plugins.loaders.uci.catalogue:list_uci",
+    )
+    yield Component(
+        name="table",
+        factory="trimtab_plugins.loaders.table.loader:load_table",
+        summary="Your own file: delimited text, xlsx, Parquet, ARFF or KEEL.",
+        opener="trimtab_plugins.loaders.table.opener:open_table",
+    )

@@ -1,0 +1,1 @@
+"""Data sets of the UCI Machine Learning Repository."""
