@@ -31,7 +31,8 @@ def cached_table(key: str, recipe: str, make: Callable[[], pd.DataFrame]) -> pd.
     if stream is None:
         stream = _serialise(make())
         _write_entry(path, recipe, stream)
-    return pa.ipc.open_stream(stream).read_pandas(use_threads=False)
+    # Without the copy, the codes of a category would be a read-only view of the stream.
+    return pa.ipc.open_stream(stream).read_pandas(use_threads=False).copy()
 
 
 def _serialise(frame: pd.DataFrame) -> memoryview:
