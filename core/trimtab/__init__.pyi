@@ -1,6 +1,10 @@
 from .data.dataset import Dataset as Dataset
 from .data.dataset import Listing as Listing
+from .data.names import distinct_names as distinct_names
+from .data.names import find_column as find_column
 from .data.roles import build_dataset as build_dataset
+from .data.sample import level_names as level_names
+from .data.table_file import ColumnKind as ColumnKind
 from .data.table_file import TableFile as TableFile
 from .errors import ContractError as ContractError
 from .errors import DataError as DataError
@@ -8,6 +12,7 @@ from .errors import TrimtabError as TrimtabError
 from .errors import suggest as suggest
 from .files import atomic_write as atomic_write
 from .files import require_memory as require_memory
+from .files import spreadsheet_text as spreadsheet_text
 from .plugin.binding import resolve as resolve
 from .plugin.component import Component as Component
 from .plugin.component import Dropped as Dropped
