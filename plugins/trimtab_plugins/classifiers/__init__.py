@@ -1,1 +1,70 @@
-"""Built-in classifiers."""
+"""Trimtab's LDA, and scikit-learn's classifiers with defaults that suit real tables."""
+
+from collections.abc import Iterator
+
+from trimtab import Component, hookimpl
+
+
+@hookimpl
+def trimtab_classifiers() -> Iterator[Component]:
+    yield Component(
+        "lda",
+        "trimtab_plugins.classifiers.lda:LDA",
+        "Linear discriminant analysis from class moments.",
+        accepts=(),
+        reference="Xie and Qiu (2007), Pattern Recognition 40",
+    )
+    yield Component(
+        "logistic",
+        "sklearn.linear_model:LogisticRegression",
+        "Logistic regression with a ridge penalty.",
+        accepts=(),
+        defaults={"max_iter": 1000},
+    )
+    yield Component(
+        "qda",
+        "sklearn.discriminant_analysis:QuadraticDiscriminantAnalysis",
+        "Quadratic discriminant analysis, regularised.",
+        accepts=(),
+        defaults={"reg_param": 0.1},
+    )
+    yield Component(
+        "knn",
+        "sklearn.neighbors:KNeighborsClassifier",
+        "A vote of the nearest neighbours.",
+        accepts=(),
+    )
+    yield Component(
+        "naive-bayes",
+        "sklearn.naive_bayes:GaussianNB",
+        "Gaussian naive Bayes.",
+        accepts=(),
+    )
+    yield Component(
+        "mlp",
+        "sklearn.neural_network:MLPClassifier",
+        "A small neural network.",
+        accepts=(),
+        defaults={"hidden_layer_sizes": (32,), "learning_rate_init": 0.01, "alpha": 0.1},
+    )
+    yield Component(
+        "tree",
+        "sklearn.tree:DecisionTreeClassifier",
+        "A decision tree.",
+        accepts=("missing",),
+        defaults={"min_samples_leaf": 5},
+    )
+    yield Component(
+        "random-forest",
+        "sklearn.ensemble:RandomForestClassifier",
+        "A random forest.",
+        accepts=("missing",),
+        reference="Breiman (2001), Machine Learning 45",
+    )
+    yield Component(
+        "boosting",
+        "sklearn.ensemble:HistGradientBoostingClassifier",
+        "Gradient-boosted trees on histograms.",
+        accepts=("missing", "categories"),
+        reference="Friedman (2001), Annals of Statistics 29(5)",
+    )

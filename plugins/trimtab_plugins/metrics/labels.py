@@ -1,0 +1,217 @@
+"""Metrics of predicted labels. A share of nothing counts as 0."""
+
+import math
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trimtab_plugins.metrics.checks import check_codes, check_pair
+
+
+class _Tally(NamedTuple):
+    """Numbers of rows: of a class, predicted as it, both of those, and in all."""
+
+    actual: Any
+    flagged: Any
+    hits: Any
+    rows: int
+
+
+def accuracy(y: ArrayLike, values: ArrayLike) -> float:
+    """The share of rows whose label is right.
+
+    Parameters
+    ----------
+    y, values : array-like of shape (n_samples,)
+        Class codes from 0: the true ones, and the predicted ones.
+
+    Examples
+    --------
+    >>> accuracy([0, 0, 0, 1], [0, 0, 1, 1])
+    0.75
+    """
+    tally = _by_class(y, values)
+    return int(tally.hits.sum()) / tally.rows
+
+
+def balanced_accuracy(y: ArrayLike, values: ArrayLike) -> float:
+    """The mean recall of the classes that occur in `y`.
+
+    Parameters
+    ----------
+    y, values : array-like of shape (n_samples,)
+        Class codes from 0: the true ones, and the predicted ones.
+
+    Examples
+    --------
+    >>> balanced_accuracy([0, 0, 0, 1], [0, 0, 1, 1])
+    0.833...
+    """
+    return float(_recalls(y, values).mean())
+
+
+def g_mean(y: ArrayLike, values: ArrayLike) -> float:
+    """The geometric mean of the recalls of the classes that occur in `y`.
+
+    Parameters
+    ----------
+    y, values : array-like of shape (n_samples,)
+        Class codes from 0: the true ones, and the predicted ones.
+
+    Examples
+    --------
+    >>> g_mean([0, 0, 0, 1], [0, 0, 1, 1])
+    0.816...
+    """
+    recalls = _recalls(y, values)
+    return float((recalls ** (1 / len(recalls))).prod())
+
+
+def mcc(y: ArrayLike, values: ArrayLike) -> float:
+    """Matthews' correlation of true and predicted labels; 0 if either is constant.
+
+    Parameters
+    ----------
+    y, values : array-like of shape (n_samples,)
+        Class codes from 0: the true ones, and the predicted ones.
+
+    Examples
+    --------
+    >>> mcc([0, 0, 0, 1], [0, 0, 1, 1])
+    0.577...
+    """
+    actual, flagged, hits, rows = _by_class(y, values)
+    covariance = int(hits.sum()) * rows - int(actual @ flagged)
+    variances = (rows**2 - int(actual @ actual)) * (rows**2 - int(flagged @ flagged))
+    return _share(covariance, math.sqrt(variances))
+
+
+def precision(y: ArrayLike, values: ArrayLike) -> float:
+    """The share of flagged rows that are positive.
+
+    Parameters
+    ----------
+    y, values : array-like of shape (n_samples,)
+        1 for positive and 0 otherwise: the true labels, and the predicted ones.
+
+    Examples
+    --------
+    >>> precision([0, 0, 0, 1], [0, 0, 1, 1])
+    0.5
+    """
+    tally = _of_positives(y, values)
+    return _share(tally.hits, tally.flagged)
+
+
+def recall(y: ArrayLike, values: ArrayLike) -> float:
+    """The share of positive rows that are flagged.
+
+    Parameters
+    ----------
+    y, values : array-like of shape (n_samples,)
+        1 for positive and 0 otherwise: the true labels, and the predicted ones.
+
+    Examples
+    --------
+    >>> recall([0, 0, 0, 1], [0, 0, 1, 1])
+    1.0
+    """
+    tally = _of_positives(y, values)
+    return _share(tally.hits, tally.actual)
+
+
+def specificity(y: ArrayLike, values: ArrayLike) -> float:
+    """The share of negative rows that are not flagged.
+
+    Parameters
+    ----------
+    y, values : array-like of shape (n_samples,)
+        1 for positive and 0 otherwise: the true labels, and the predicted ones.
+
+    Examples
+    --------
+    >>> specificity([0, 0, 0, 1], [0, 0, 1, 1])
+    0.666...
+    """
+    actual, flagged, hits, rows = _of_positives(y, values)
+    return _share(rows - actual - flagged + hits, rows - actual)
+
+
+def f1(y: ArrayLike, values: ArrayLike) -> float:
+    """The harmonic mean of precision and recall.
+
+    Parameters
+    ----------
+    y, values : array-like of shape (n_samples,)
+        1 for positive and 0 otherwise: the true labels, and the predicted ones.
+
+    Examples
+    --------
+    >>> f1([0, 0, 0, 1], [0, 0, 1, 1])
+    0.666...
+    """
+    tally = _of_positives(y, values)
+    return _share(2 * tally.hits, tally.actual + tally.flagged)
+
+
+def lift(y: ArrayLike, values: ArrayLike) -> float:
+    """How many times as often a flagged row is positive as any row is.
+
+    Parameters
+    ----------
+    y, values : array-like of shape (n_samples,)
+        1 for positive and 0 otherwise: the true labels, and the predicted ones.
+
+    Examples
+    --------
+    >>> lift([0, 0, 0, 1], [0, 0, 1, 1])
+    2.0
+    """
+    actual, flagged, hits, rows = _of_positives(y, values)
+    return _share(hits * rows, flagged * actual)
+
+
+def cost(y: ArrayLike, values: ArrayLike, cost: float = 1.0) -> float:
+    """The cost per row of the mistakes, where a false alarm costs 1.
+
+    Parameters
+    ----------
+    y, values : array-like of shape (n_samples,)
+        1 for positive and 0 otherwise: the true labels, and the predicted ones.
+    cost : float, default=1.0
+        How many false alarms a missed positive is worth.
+
+    Examples
+    --------
+    >>> cost([0, 0, 0, 1], [0, 0, 1, 0], cost=10)
+    2.75
+    """
+    if not (isinstance(cost, Real) and 0 < cost < math.inf):
+        raise ValueError(f"The 'cost' parameter must be a number above 0. Got {cost!r} instead.")
+    actual, flagged, hits, rows = _of_positives(y, values)
+    return float(cost * (actual - hits) + flagged - hits) / rows
+
+
+def _of_positives(y: ArrayLike, values: ArrayLike) -> _Tally:
+    actual, flagged, hits, rows = _by_class(y, values, n_classes=2)
+    return _Tally(int(actual[1]), int(flagged[1]), int(hits[1]), rows)
+
+
+def _by_class(y: ArrayLike, values: ArrayLike, n_classes: int | None = None) -> _Tally:
+    y, values = check_pair(y, values)
+    truth, predicted = check_codes(y, "y", n_classes), check_codes(values, "values", n_classes)
+    size = n_classes or 1 + max(truth.max(), predicted.max())
+    confusion = np.bincount(truth * size + predicted, minlength=size**2).reshape(size, size)
+    return _Tally(confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal(), len(y))
+
+
+def _recalls(y: ArrayLike, values: ArrayLike) -> NDArray[np.float64]:
+    tally = _by_class(y, values)
+    occurs = tally.actual > 0
+    return tally.hits[occurs] / tally.actual[occurs]
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0

@@ -1,0 +1,66 @@
+"""Metrics of how scores order the rows. Equal scores share one threshold."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trimtab_plugins.metrics.checks import check_codes, check_pair
+
+
+def auc(y: ArrayLike, values: ArrayLike) -> float:
+    """The chance that a positive row outscores a negative one, with a tie counting half.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        1 for a positive row and 0 otherwise. Both must occur.
+    values : array-like of shape (n_samples,)
+        Scores, higher for the positive class.
+
+    Examples
+    --------
+    >>> auc([0, 0, 1, 1], [0.1, 0.4, 0.4, 0.8])
+    0.875
+    """
+    positives, negatives = _sorted_scores(y, values)
+    if not len(negatives):
+        raise ValueError(f"AUC needs both classes; all {len(positives)} rows are positive.")
+    below = negatives.searchsorted(positives, "left").sum()
+    below_or_tied = negatives.searchsorted(positives, "right").sum()
+    return int(below + below_or_tied) / (2 * len(positives) * len(negatives))
+
+
+def average_precision(y: ArrayLike, values: ArrayLike) -> float:
+    """The mean, over the positive rows, of the precision with the threshold at that row's score.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        1 for a positive row and 0 otherwise. At least one row must be positive.
+    values : array-like of shape (n_samples,)
+        Scores, higher for the positive class.
+
+    Examples
+    --------
+    >>> average_precision([0, 1, 0, 1], [0.1, 0.3, 0.4, 0.4])
+    0.583...
+    """
+    positives, negatives = _sorted_scores(y, values)
+    hits = len(positives) - positives.searchsorted(positives)
+    false_alarms = len(negatives) - negatives.searchsorted(positives)
+    return float((hits / (hits + false_alarms)).sum() / len(positives))
+
+
+def _sorted_scores(y: ArrayLike, values: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The scores of the positive rows and of the others. Sorting values beats sorting rows."""
+    y, scores = check_pair(y, values)
+    is_positive = check_codes(y, "y", 2) == 1
+    positives, negatives = scores.compress(is_positive), scores.compress(~is_positive)
+    if not len(positives):
+        raise ValueError(f"A ranking metric needs a positive row; all {len(y)} are negative.")
+    for part in (positives, negatives):
+        part.sort()
+        if len(part) and np.isnan(part[-1]):  # NaN sorts last
+            raise ValueError(f"Scores must be numbers; got {np.isnan(scores).sum()} NaN.")
+    return positives, negatives

@@ -1,0 +1,123 @@
+"""Fast, approximate searches that propose neighbours and never miss one.
+
+Each yields batches of pairs (query, row), with all pairs of a query in one batch. They include
+every other row whose distance is within `reach` of the query's k-th smallest.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from trimtab_plugins.classifiers.checks import Floats, Positions
+from trimtab_plugins.samplers.table import Table
+
+Pairs = tuple[Positions, Positions]
+
+# Squared distances that differ by less than this share of their size count as equal.
+RELATIVE_TIE = 1e-9
+BLOCK_CELLS = 2**20
+FEWEST_QUERIES = 48  # per product, or repacking the rows would dominate it
+
+
+def reach(queries: Floats, distances: Floats) -> Floats:
+    """The largest distance that rounding of the input could tie with each of `distances`."""
+    size = np.sqrt(np.einsum("ij,ij->i", queries, queries, dtype=np.float64))
+    rounding = 16 * float(np.finfo(queries.dtype).eps) * (size + distances)
+    return distances * (1 + 4 * RELATIVE_TIE) + rounding
+
+
+class TreeScreen:
+    """A k-d tree, for few numeric columns and no categories."""
+
+    def __init__(self, table: Table, workers: int) -> None:
+        self._numbers = table.numbers
+        self._workers = workers
+        self._tree = KDTree(table.numbers, leafsize=24, balanced_tree=False, compact_nodes=False)
+
+    def candidates(self, queries: Positions, k: int) -> Iterator[Pairs]:
+        width = k + 2  # the query itself, and one more row to show that no tie is cut off
+        while len(queries):
+            points = self._numbers.take(queries, axis=0)
+            distances, rows = self._tree.query(points, width, workers=self._workers)
+            near = distances <= reach(points, distances[:, k])[:, None]
+            cut_off = near[:, -1].copy()
+            near &= ~cut_off[:, None] & (rows != queries[:, None])
+            if not cut_off.all():
+                yield queries.repeat(near.sum(axis=1)), rows[near]
+            queries, width = queries[cut_off], 4 * width
+
+
+class ProductScreen:
+    """All distances by blocked matrix products, in single precision where that is sharp enough."""
+
+    def __init__(self, table: Table, penalty: float) -> None:
+        self._table, self._penalty = table, penalty
+        # Rows are dealt into groups, so that one vectorised pass finds each group's minimum.
+        self._groups = len(table) if len(table) < 256 else 128 * max(1, int(len(table) ** 0.5 / 48))
+        self._padded = -(-len(table) // self._groups) * self._groups
+        narrow = np.min_scalar_type(table.codes.max(initial=0))
+        self._codes = np.ascontiguousarray(table.codes.T, dtype=narrow)
+        self._embed(np.float32)
+
+    def _embed(self, dtype: Any) -> None:
+        """Lay out each row as (x, |x|²), centred and in a unit that cannot overflow."""
+        numbers = self._table.numbers
+        n_rows, width = numbers.shape
+        sample = np.sort(numbers[:: 1 + n_rows // 32], axis=0)
+        centred = np.subtract(numbers, sample[len(sample) // 2], dtype=np.float64)
+        norms = np.einsum("ij,ij->i", centred, centred)
+        self._unit = float(max(norms.max(), self._penalty)) ** 0.5 or 1.0
+        self._points = np.zeros((self._padded, width + 1), dtype)
+        np.multiply(centred, 1 / self._unit, out=self._points[:n_rows, :-1], casting="same_kind")
+        self._points[:n_rows, -1] = norms / self._unit**2
+        self._points[n_rows:, -1] = 1e30  # padding is never near
+
+    def candidates(self, queries: Positions, k: int) -> Iterator[Pairs]:
+        step = max(FEWEST_QUERIES, BLOCK_CELLS // self._padded)
+        for start in range(0, len(queries), step):
+            block = queries[start : start + step]
+            found = self._search(block, k)
+            too_many = len(found[0]) > len(block) * (4 * k + 16 + self._padded // 256)
+            if too_many and self._points.dtype == np.float32:
+                self._embed(np.float64)
+                found = self._search(block, k)
+            yield found
+
+    def _search(self, block: Positions, k: int) -> Pairs:
+        left = self._points.take(block, axis=0)
+        norms = left[:, -1].astype(np.float64)
+        left *= -2
+        left[:, -1] = 1
+        scores = left @ self._points.T  # squared distances, less the query's own |x|²
+        if len(self._codes):
+            self._add_penalties(scores, block)
+        scores[np.arange(len(block)), block] = np.inf
+        groups = self._groups if self._groups >= 4 * k else self._padded
+        grouped = scores.reshape(len(block), -1, groups)
+        minima = grouped.min(axis=1)
+        kth = minima.min(axis=1) if k == 1 else np.partition(minima, k - 1, axis=1)[:, k - 1]
+        limits = self._limits(block, kth + norms, norms).astype(scores.dtype)[:, None]
+        query, group = np.divmod((minima <= limits).ravel().nonzero()[0], groups)
+        near = grouped[query, :, group] <= limits[query]
+        hit, depth = np.divmod(near.ravel().nonzero()[0], grouped.shape[1])
+        return block[query[hit]], depth * groups + group[hit]
+
+    def _add_penalties(self, scores: Floats, block: Positions) -> None:
+        shape = len(block), len(self._table)
+        differing = np.zeros(shape, np.min_scalar_type(len(self._codes)))
+        differs = np.empty(shape, bool)
+        for column in self._codes:
+            differing += np.not_equal(column[block, None], column, out=differs).view(np.uint8)
+        scores[:, : shape[1]] += differing * scores.dtype.type(self._penalty / self._unit**2)
+
+    def _limits(self, block: Positions, squares: Floats, norms: Floats) -> Floats:
+        """The highest score that a true neighbour can get, given the k-th smallest square."""
+        precision = np.finfo(self._points.dtype)
+        # A product's error grows with |q|² + |x|², and a near row has |x|² <= 2|q|² + 2d².
+        terms = self._points.shape[1] + 4
+        error = terms * (float(precision.eps) * (3 * norms + 2 * abs(squares)) + precision.tiny)
+        distances = np.sqrt(np.maximum(squares + error, 0)) * self._unit
+        farthest = reach(self._table.numbers.take(block, axis=0), distances) / self._unit
+        return np.minimum(farthest**2 + error - norms, 1e29)

@@ -1,0 +1,84 @@
+"""Removal of Tomek links."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from trimtab_plugins.classifiers.checks import Positions, require
+from trimtab_plugins.samplers.base import Members, SelectingSampler
+from trimtab_plugins.samplers.neighbors import Neighbors
+from trimtab_plugins.samplers.strategy import CleanStrategy, classes_to_clean
+from trimtab_plugins.samplers.table import Codec
+
+
+class TomekLinks(SelectingSampler):
+    """Remove the majority rows of Tomek links.
+
+    Two rows of different classes are linked when no third row is strictly closer to either.
+    All ties count, so the order of the rows does not matter.
+
+    Parameters
+    ----------
+    sampling_strategy : str or list, default="auto"
+        The classes that lose their linked rows. By default, all but the smallest.
+    n_jobs : int or None, default=None
+        Threads for the k-d tree, which searches tables of few columns. Wider tables are
+        searched by matrix products, on the threads of the BLAS library.
+
+    Attributes
+    ----------
+    sampling_strategy_ : dict
+        Its keys are the classes that may lose rows.
+    sample_indices_ : ndarray of shape (n_resampled,)
+        The input position of each output row.
+
+    Examples
+    --------
+    >>> TomekLinks().fit_resample([[-1], [0], [1], [10], [11]], [0, 1, 0, 0, 0])
+    ([[0], [10], [11]], [1, 0, 0])
+    """
+
+    def __init__(
+        self, *, sampling_strategy: CleanStrategy = "auto", n_jobs: int | None = None
+    ) -> None:
+        self.sampling_strategy = sampling_strategy
+        self.n_jobs = n_jobs
+
+    def _check_parameters(self) -> None:
+        valid = self.n_jobs is None or (isinstance(self.n_jobs, Integral) and self.n_jobs != 0)
+        require(self, "n_jobs", valid, "None or an integer other than 0")
+
+    def _plan(self, counts: dict[Any, int], y: Any) -> dict[Any, int]:
+        return classes_to_clean(self, counts, y)
+
+    def _select(self, X: Any, members: Members) -> Positions:
+        classes = np.empty(X.shape[0], np.intp)
+        for code, rows in enumerate(members.values()):
+            classes[rows] = code
+        sizes = [len(rows) for rows in members.values()]
+        search = Neighbors(
+            Codec(X).table,
+            copies=2,
+            n_queries=len(classes) - max(sizes),
+            classes=classes,
+            workers=1 if self.n_jobs is None else effective_n_jobs(self.n_jobs),
+        )
+        linked = _linked(search, classes[search.rows], largest=sizes.index(max(sizes)))
+        targeted = np.array([label in self.sampling_strategy_ for label in members])
+        return (~(linked[search.stand_in] & targeted[classes])).nonzero()[0]
+
+
+def _linked(search: Neighbors, classes: Positions, largest: int) -> Any:
+    """Mark the rows in links. Each link has an end outside the largest class, so start there."""
+    start, end = search.closest((classes != largest).nonzero()[0])
+    across = classes[start] != classes[end]
+    start, end = start[across], end[across]
+    reached, back = search.closest(np.unique(end[classes[end] == largest]))
+    size = len(classes)
+    returning = np.concatenate([back * size + reached, end * size + start])
+    mutual = np.intersect1d(start * size + end, returning, assume_unique=True)
+    linked = np.zeros(size, bool)
+    linked[mutual // size] = linked[mutual % size] = True
+    return linked
