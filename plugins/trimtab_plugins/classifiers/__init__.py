@@ -26,7 +26,8 @@ def trimtab_classifiers() -> Iterator[Component]:
         "sklearn.discriminant_analysis:QuadraticDiscriminantAnalysis",
         "Quadratic discriminant analysis, regularised.",
         accepts=(),
-        defaults={"reg_param": 0.1},
+        # The default solver refuses a class that has fewer rows than columns.
+        defaults={"solver": "eigen", "shrinkage": 0.2, "tol": 0.0},
     )
     yield Component(
         "knn",
@@ -39,13 +40,21 @@ def trimtab_classifiers() -> Iterator[Component]:
         "sklearn.naive_bayes:GaussianNB",
         "Gaussian naive Bayes.",
         accepts=(),
+        # Else a 0/1 column that is constant in one class outvotes all the others.
+        defaults={"var_smoothing": 1e-3},
     )
     yield Component(
         "mlp",
         "sklearn.neural_network:MLPClassifier",
         "A small neural network.",
         accepts=(),
-        defaults={"hidden_layer_sizes": (32,), "learning_rate_init": 0.01, "alpha": 0.1},
+        defaults={
+            "hidden_layer_sizes": (32,),
+            "learning_rate_init": 0.01,
+            "alpha": 0.3,
+            "tol": 1e-3,
+            "max_iter": 500,
+        },
     )
     yield Component(
         "tree",
@@ -67,4 +76,6 @@ def trimtab_classifiers() -> Iterator[Component]:
         "Gradient-boosted trees on histograms.",
         accepts=("missing", "categories"),
         reference="Friedman (2001), Annals of Statistics 29(5)",
+        # With leaves of 20 rows, a small under-sampled table is never split.
+        defaults={"min_samples_leaf": 5, "l2_regularization": 1.0},
     )

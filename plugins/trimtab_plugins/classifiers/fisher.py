@@ -26,7 +26,7 @@ def fisher_directions(geometry: Geometry, shrinkage: float) -> tuple[Floats, int
     if shrinkage:
         within = (1 - shrinkage) * within
         within.flat[:: len(within) + 1] += shrinkage
-    factor, kept = pivoted_cholesky(geometry.total(within))
+    factor, kept = pivoted_cholesky(within + geometry.between)
     triangle = factor.take(kept, axis=0)
     weighted = geometry.offsets.T.take(kept, axis=0) * np.sqrt(geometry.shares)
     axes = np.linalg.svd(solve_lower(triangle, weighted), full_matrices=False)[0]

@@ -28,7 +28,8 @@ class Geometry:
     shares, centre, offsets
         Each class's share of the pool, the shares' mean row, and the class means from it.
     within, between
-        The covariance within and between the classes.
+        The covariance within the classes, and a multiple of that between them. Their sum is
+        singular only in directions where no row differs from another.
     n_varying, sample_size
         The number of columns that are not constant, and of the rows that `within` is worth.
     """
@@ -53,10 +54,12 @@ class Geometry:
         self._scale = units**-0.5
         self._spreads = moments.spreads
         self.offsets = offsets * self._scale
+        # Undamped, a far-off class would make all columns look alike in the total covariance.
+        damping = 1 / (self.shares @ self.offsets**2).max(initial=1)
         if self._factored:
             self._rotate()
         self.within = self.covariance(factors)
-        self.between = (self.offsets.T * self.shares) @ self.offsets
+        self.between = (self.offsets.T * (damping * self.shares)) @ self.offsets
 
     def _rotate(self) -> None:
         ends = np.cumsum([len(spread) for spread in self._spreads])
@@ -80,13 +83,6 @@ class Geometry:
         total *= self._scale[:, None]
         return total
 
-    def total(self, within: Floats) -> Floats:
-        """A matrix that is singular only where no row differs from another.
-
-        The between-class part is damped, or a far-off class would make all columns look alike.
-        """
-        return within + self.between / self.between.diagonal().max(initial=1)
-
     def to_columns(self, directions: Floats) -> Floats:
         """Directions in these coordinates as weights of the original columns."""
         if self._factored:
@@ -99,7 +95,7 @@ class Geometry:
         """Columns that span all the others. Of exact copies, the first is chosen."""
         preference = np.linspace(1, 1 - 1e-9, len(self._scale))
         if not self._factored:
-            return pivoted_cholesky(self.total(self.within), preference)[1]
+            return pivoted_cholesky(self.within + self.between, preference)[1]
         lengths = np.linalg.norm(self._rows, axis=0)
         columns = self._rows * (preference / np.where(lengths > 0, lengths, 1))
         return qr(columns, mode="r", pivoting=True)[1][: len(self._pivots)].astype(np.intp)

@@ -44,7 +44,7 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
     """Checks the input, resolves `sampling_strategy`, and gives back the containers it got."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Check the input and set `sampling_strategy_`, without resampling.
+        """Set the attributes that `fit_resample` does, and discard the rows.
 
         Parameters
         ----------
@@ -55,7 +55,7 @@ class BaseSampler(OneToOneFeatureMixin, BaseEstimator, metaclass=ABCMeta):
         -------
         self
         """
-        self._prepare(X, y)
+        self._resample(*self._prepare(X, y))
         return self
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:

@@ -4,6 +4,7 @@ The squared distance is Euclidean over the numeric columns, plus a penalty for e
 differs. A fast screen proposes pairs, and only those are measured exactly.
 """
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -14,9 +15,9 @@ from trimtab_plugins.samplers.table import Table
 
 
 class Neighbors:
-    """A search among the rows of one table.
+    """A search for the `k` nearest rows within one table.
 
-    Of identical rows only the first `copies` are searched, as more would add nothing but ties.
+    Of identical rows only the first `k + 1` are searched, as more would add nothing but ties.
 
     Attributes
     ----------
@@ -29,57 +30,47 @@ class Neighbors:
     def __init__(
         self,
         table: Table,
-        copies: int,
+        k: int,
         n_queries: int,
         classes: Positions | None = None,
         workers: int = 1,
     ) -> None:
-        self._penalty = category_penalty(table)
-        self.rows, self.stand_in = _thin_copies(table, copies, classes)
-        self._table = table if len(self.rows) == len(table) else table[self.rows]
+        self._k, self._penalty = k, category_penalty(table)
+        self.rows, self.stand_in = _thin_copies(table, k + 1, classes)
+        table = table if len(self.rows) == len(table) else table[self.rows]
+        # Rows are gathered again and again, which is slow from a frame's column-wise layout.
+        self._table = Table(np.ascontiguousarray(table.numbers), table.codes)
         self._screen: TreeScreen | ProductScreen
         if _tree_is_faster(self._table, min(n_queries, len(self.rows))):
-            self._screen = TreeScreen(self._table, workers)
+            self._screen = TreeScreen(self._table, workers, k)
         else:
-            self._screen = ProductScreen(self._table, self._penalty)
+            self._screen = ProductScreen(self._table, self._penalty, k)
 
-    def nearest(self, k: int) -> Positions:
+    def nearest(self) -> Positions:
         """The table positions of each table row's `k` nearest others, the closest first."""
-        found = np.empty((len(self.rows), k), np.intp)
-        for query, row in self._screen.candidates(np.arange(len(self.rows)), k):
-            starts, run = _runs(query)
-            # One padded line for each query sorts much faster than one long list of pairs.
-            place = np.arange(len(query)) - starts[run]
-            lines = np.full((len(starts), place.max() + 1), np.inf)
-            lines[run, place] = self._squares(query, row)
-            best = lines.argsort(axis=1, kind="stable")[:, :k]
-            found[query[starts]] = row[starts[:, None] + best]
+        found = np.empty((len(self.rows), self._k), np.intp)
+        for query, row in self._screen.candidates(np.arange(len(self.rows))):
+            queries, rows, _ = _ranked(self._table, self._penalty, query, row, self._k)
+            found[queries] = rows
         return self.rows.take(found).take(self.stand_in, axis=0)
 
     def closest(self, queries: Positions) -> Pairs:
         """Every pair (query, row) such that no other row is strictly closer to the query."""
         pairs = [np.empty((2, 0), np.intp)]
-        for query, row in self._screen.candidates(queries, 1):
+        for query, row in self._screen.candidates(queries):
             starts, run = _runs(query)
             if len(starts) < len(query):
                 contested = (np.bincount(run) > 1)[run]
+                rivals = query[contested], row[contested]
                 squares, blur = np.zeros((2, len(query)))
-                squares[contested] = self._squares(query[contested], row[contested])
-                blur[contested] = self._blur(query[contested], row[contested])
+                squares[contested] = _squares(self._table, self._penalty, *rivals)
+                blur[contested] = self._blur(*rivals)
                 blur += squares * (RELATIVE_TIE / 2)
                 tied = squares - blur <= np.minimum.reduceat(squares + blur, starts)[run]
                 query, row = query[tied], row[tied]
             pairs.append(np.array([query, row]))
         query, row = np.concatenate(pairs, axis=1)
         return query, row
-
-    def _squares(self, first: Positions, second: Positions) -> Floats:
-        a, b = self._table[first], self._table[second]
-        steps = np.subtract(a.numbers, b.numbers, dtype=np.float64)
-        squares = np.einsum("ij,ij->i", steps, steps)
-        if self._penalty:
-            squares += self._penalty * (a.codes != b.codes).sum(axis=1)
-        return squares
 
     def _blur(self, first: Positions, second: Positions) -> Floats:
         """How far rounding of the input can have moved each squared distance."""
@@ -98,9 +89,53 @@ def category_penalty(table: Table) -> float:
 
 
 def _tree_is_faster(table: Table, n_queries: int) -> bool:
-    """A tree's cost for each query grows about as 2^columns, a product's as the rows."""
+    """A query costs a tree about 100 × 2.4^dimension times what one row costs a product."""
     n_rows, width = table.numbers.shape
-    return not table.codes.shape[1] and n_queries > 200 and 100 * 2**width < n_rows
+    if table.codes.shape[1] or n_queries < 200:  # too few to repay building the tree
+        return False
+    break_even = math.log(n_rows / 100, 2.4)
+    if width < break_even:
+        return True
+    worth_probing = n_queries * n_rows > 2e7 and width <= 32
+    return worth_probing and _local_dimension(table) + width / 16 < break_even
+
+
+def _local_dimension(table: Table) -> float:
+    """Levina and Bickel's estimate, which is low if columns are related or a few dominate."""
+    k, probes = 12, np.arange(0, len(table), len(table) // 16)
+    squares = np.concatenate(
+        [
+            _ranked(table, 0.0, query, row, k)[2]
+            for query, row in ProductScreen(table, 0.0, k).candidates(probes)
+        ]
+    )
+    nearer, farthest = squares[:, :-1], squares[:, -1:]
+    ratios = (farthest / np.where(nearer > 0, nearer, np.inf))[nearer > 0]
+    growth = np.log(ratios).sum() / 2
+    return len(ratios) / growth if growth else math.inf
+
+
+def _ranked(
+    table: Table, penalty: float, query: Positions, row: Positions, k: int
+) -> tuple[Positions, Positions, Floats]:
+    """The distinct queries of some pairs, the `k` nearest rows of each, and their squares."""
+    starts, run = _runs(query)
+    # One padded line for each query sorts much faster than one long list of pairs.
+    place = np.arange(len(query)) - starts[run]
+    squares = _squares(table, penalty, query, row)
+    lines = np.full((len(starts), place.max() + 1), np.inf)
+    lines[run, place] = squares
+    best = starts[:, None] + lines.argsort(axis=1, kind="stable")[:, :k]
+    return query[starts], row[best], squares[best]
+
+
+def _squares(table: Table, penalty: float, first: Positions, second: Positions) -> Floats:
+    steps = table.numbers.take(first, axis=0).astype(np.float64, copy=False)
+    steps -= table.numbers.take(second, axis=0)
+    squares = np.einsum("ij,ij->i", steps, steps)
+    if penalty:
+        squares += penalty * (table.codes[first] != table.codes[second]).sum(axis=1)
+    return squares
 
 
 def _runs(values: Positions) -> tuple[Positions, Positions]:

@@ -69,11 +69,11 @@ class RandomOverSampler(SelectingSampler):
         codec = Codec(copied)
         result = codec.table.extended(0)
         # A stream of its own, as a fresh one would repeat the bits that chose the copies.
-        rng = self._generator().spawn(1)[0]
+        rng = np.random.default_rng(self._generator().integers(2**63))
         start, width = X.shape[0], result.numbers.shape[1]
+        silverman = (4 / ((width + 2) * start)) ** (1 / (width + 4))
         for label, count in self.sampling_strategy_.items():
-            rows = result.numbers[members[label]]
-            bandwidth = (4 / ((width + 2) * len(rows))) ** (1 / (width + 4)) * rows.std(axis=0)
+            bandwidth = silverman * result.numbers[members[label]].std(axis=0)
             noise = rng.standard_normal((count, width))
             result.numbers[start : start + count] += self._smoothing(label) * bandwidth * noise
             start += count

@@ -17,8 +17,9 @@ Pairs = tuple[Positions, Positions]
 
 # Squared distances that differ by less than this share of their size count as equal.
 RELATIVE_TIE = 1e-9
+FAR = 1e30  # the score of padding, and of a row against itself
 BLOCK_CELLS = 2**20
-FEWEST_QUERIES = 48  # per product, or repacking the rows would dominate it
+FEWEST_QUERIES = 32  # per product, or repacking the rows would dominate it
 
 
 def reach(queries: Floats, distances: Floats) -> Floats:
@@ -31,17 +32,17 @@ def reach(queries: Floats, distances: Floats) -> Floats:
 class TreeScreen:
     """A k-d tree, for few numeric columns and no categories."""
 
-    def __init__(self, table: Table, workers: int) -> None:
+    def __init__(self, table: Table, workers: int, k: int) -> None:
         self._numbers = table.numbers
-        self._workers = workers
+        self._workers, self._k = workers, k
         self._tree = KDTree(table.numbers, leafsize=24, balanced_tree=False, compact_nodes=False)
 
-    def candidates(self, queries: Positions, k: int) -> Iterator[Pairs]:
-        width = k + 2  # the query itself, and one more row to show that no tie is cut off
+    def candidates(self, queries: Positions) -> Iterator[Pairs]:
+        width = self._k + 2  # the query itself, and one more row to show that no tie is cut off
         while len(queries):
             points = self._numbers.take(queries, axis=0)
             distances, rows = self._tree.query(points, width, workers=self._workers)
-            near = distances <= reach(points, distances[:, k])[:, None]
+            near = distances <= reach(points, distances[:, self._k])[:, None]
             cut_off = near[:, -1].copy()
             near &= ~cut_off[:, None] & (rows != queries[:, None])
             if not cut_off.all():
@@ -52,13 +53,15 @@ class TreeScreen:
 class ProductScreen:
     """All distances by blocked matrix products, in single precision where that is sharp enough."""
 
-    def __init__(self, table: Table, penalty: float) -> None:
-        self._table, self._penalty = table, penalty
-        # Rows are dealt into groups, so that one vectorised pass finds each group's minimum.
-        self._groups = len(table) if len(table) < 256 else 128 * max(1, int(len(table) ** 0.5 / 48))
+    def __init__(self, table: Table, penalty: float, k: int) -> None:
+        self._table, self._penalty, self._k = table, penalty, k
+        # Rows are dealt into groups. One vectorised pass finds each group's nearest row, and only
+        # the groups that have a near one are looked into.
+        self._groups = min(len(table), max(8 * k, int((k * len(table)) ** 0.5)))
         self._padded = -(-len(table) // self._groups) * self._groups
         narrow = np.min_scalar_type(table.codes.max(initial=0))
         self._codes = np.ascontiguousarray(table.codes.T, dtype=narrow)
+        self._step = max(FEWEST_QUERIES, BLOCK_CELLS // self._padded)
         self._embed(np.float32)
 
     def _embed(self, dtype: Any) -> None:
@@ -68,41 +71,44 @@ class ProductScreen:
         sample = np.sort(numbers[:: 1 + n_rows // 32], axis=0)
         centred = np.subtract(numbers, sample[len(sample) // 2], dtype=np.float64)
         norms = np.einsum("ij,ij->i", centred, centred)
-        self._unit = float(max(norms.max(), self._penalty)) ** 0.5 or 1.0
+        self._unit = float(max(norms.max(), self._penalty)) or 1.0
+        centred *= self._unit**-0.5
         self._points = np.zeros((self._padded, width + 1), dtype)
-        np.multiply(centred, 1 / self._unit, out=self._points[:n_rows, :-1], casting="same_kind")
-        self._points[:n_rows, -1] = norms / self._unit**2
-        self._points[n_rows:, -1] = 1e30  # padding is never near
+        self._points[:n_rows, :-1] = centred
+        self._points[:n_rows, -1] = norms / self._unit
+        self._points[n_rows:, -1] = FAR
+        self._scores = np.empty(self._padded * min(self._step, n_rows), dtype)
 
-    def candidates(self, queries: Positions, k: int) -> Iterator[Pairs]:
-        step = max(FEWEST_QUERIES, BLOCK_CELLS // self._padded)
-        for start in range(0, len(queries), step):
-            block = queries[start : start + step]
-            found = self._search(block, k)
-            too_many = len(found[0]) > len(block) * (4 * k + 16 + self._padded // 256)
+    def candidates(self, queries: Positions) -> Iterator[Pairs]:
+        for start in range(0, len(queries), self._step):
+            block = queries[start : start + self._step]
+            found = self._search(block)
+            too_many = len(found[0]) > len(block) * (4 * self._k + 16 + self._padded // 256)
             if too_many and self._points.dtype == np.float32:
                 self._embed(np.float64)
-                found = self._search(block, k)
+                found = self._search(block)
             yield found
 
-    def _search(self, block: Positions, k: int) -> Pairs:
-        left = self._points.take(block, axis=0)
-        norms = left[:, -1].astype(np.float64)
-        left *= -2
-        left[:, -1] = 1
-        scores = left @ self._points.T  # squared distances, less the query's own |x|²
+    def _search(self, block: Positions) -> Pairs:
+        size, k = len(block), self._k
+        queries = self._points.take(block, axis=0)
+        norms = queries[:, -1].astype(np.float64)
+        queries *= -2
+        queries[:, -1] = 1
+        # Rows by queries: the squared distances, less the query's own |x|².
+        scores = self._scores[: self._padded * size].reshape(-1, size)
+        np.matmul(self._points, queries.T, out=scores)
         if len(self._codes):
             self._add_penalties(scores, block)
-        scores[np.arange(len(block)), block] = np.inf
-        groups = self._groups if self._groups >= 4 * k else self._padded
-        grouped = scores.reshape(len(block), -1, groups)
-        minima = grouped.min(axis=1)
-        kth = minima.min(axis=1) if k == 1 else np.partition(minima, k - 1, axis=1)[:, k - 1]
+        scores[block, np.arange(size)] = FAR
+        layers = scores.reshape(-1, self._groups * size)
+        minima = layers.min(axis=0).reshape(-1, size).T.copy()
+        kth = minima.min(axis=1) if k == 1 else np.sort(minima)[:, k - 1]
         limits = self._limits(block, kth + norms, norms).astype(scores.dtype)[:, None]
-        query, group = np.divmod((minima <= limits).ravel().nonzero()[0], groups)
-        near = grouped[query, :, group] <= limits[query]
-        hit, depth = np.divmod(near.ravel().nonzero()[0], grouped.shape[1])
-        return block[query[hit]], depth * groups + group[hit]
+        query, group = np.divmod((minima <= limits).ravel().nonzero()[0], self._groups)
+        near = limits.take(query, axis=0) >= layers.take(group * size + query, axis=1).T
+        hit, layer = np.divmod(near.ravel().nonzero()[0], len(layers))
+        return block[query[hit]], layer * self._groups + group[hit]
 
     def _add_penalties(self, scores: Floats, block: Positions) -> None:
         shape = len(block), len(self._table)
@@ -110,14 +116,16 @@ class ProductScreen:
         differs = np.empty(shape, bool)
         for column in self._codes:
             differing += np.not_equal(column[block, None], column, out=differs).view(np.uint8)
-        scores[:, : shape[1]] += differing * scores.dtype.type(self._penalty / self._unit**2)
+        scores[: shape[1]] += differing.T.copy() * scores.dtype.type(self._penalty / self._unit)
 
     def _limits(self, block: Positions, squares: Floats, norms: Floats) -> Floats:
         """The highest score that a true neighbour can get, given the k-th smallest square."""
         precision = np.finfo(self._points.dtype)
         # A product's error grows with |q|² + |x|², and a near row has |x|² <= 2|q|² + 2d².
         terms = self._points.shape[1] + 4
-        error = terms * (float(precision.eps) * (3 * norms + 2 * abs(squares)) + precision.tiny)
-        distances = np.sqrt(np.maximum(squares + error, 0)) * self._unit
-        farthest = reach(self._table.numbers.take(block, axis=0), distances) / self._unit
-        return np.minimum(farthest**2 + error - norms, 1e29)
+        error = (norms + abs(squares) + precision.tiny / precision.eps) * (
+            3 * terms * precision.eps
+        )
+        distances = np.sqrt(abs(squares + error) * self._unit)
+        farthest = reach(self._table.numbers.take(block, axis=0), distances)
+        return np.minimum(farthest**2 / self._unit + error - norms, FAR / 2)

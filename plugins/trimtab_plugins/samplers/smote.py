@@ -99,7 +99,7 @@ class SMOTE(SynthesizingSampler):
             )
         if not k:
             return np.zeros((1, 1), np.intp)
-        return Neighbors(rows, copies=k + 1, n_queries=len(rows)).nearest(k)
+        return Neighbors(rows, k, n_queries=len(rows)).nearest()
 
 
 def _vote(levels: Any, seeds: Positions, rng: np.random.Generator) -> Any:

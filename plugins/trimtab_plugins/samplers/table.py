@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import assert_all_finite
 
 from trimtab import require_memory, suggest
 from trimtab_plugins.classifiers.checks import Floats, Positions
@@ -79,7 +78,13 @@ class Codec:
         if numbers.dtype not in (np.float32, np.float64):
             numbers = numbers.astype(np.float64)
         if not np.isfinite(numbers).all():
-            assert_all_finite(numbers, input_name="X")
+            row, slot = np.argwhere(~np.isfinite(numbers))[0]
+            names = X.columns if isinstance(X, pd.DataFrame) else range(X.shape[1])
+            name = [name for at, name in enumerate(names) if at not in self._levels][slot]
+            raise ValueError(
+                f"Input X contains {'NaN' if np.isnan(numbers[row, slot]) else 'infinity'} in "
+                f"column {name!r}. This sampler needs finite numbers: impute first."
+            )
         self.table = Table(numbers, codes)
 
     def _split(

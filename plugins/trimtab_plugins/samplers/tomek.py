@@ -60,7 +60,7 @@ class TomekLinks(SelectingSampler):
         sizes = [len(rows) for rows in members.values()]
         search = Neighbors(
             Codec(X).table,
-            copies=2,
+            k=1,
             n_queries=len(classes) - max(sizes),
             classes=classes,
             workers=1 if self.n_jobs is None else effective_n_jobs(self.n_jobs),
@@ -75,7 +75,7 @@ def _linked(search: Neighbors, classes: Positions, largest: int) -> Any:
     start, end = search.closest((classes != largest).nonzero()[0])
     across = classes[start] != classes[end]
     start, end = start[across], end[across]
-    reached, back = search.closest(np.unique(end[classes[end] == largest]))
+    reached, back = search.closest(np.bincount(end[classes[end] == largest]).nonzero()[0])
     size = len(classes)
     returning = np.concatenate([back * size + reached, end * size + start])
     mutual = np.intersect1d(start * size + end, returning, assume_unique=True)

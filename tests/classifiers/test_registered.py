@@ -1,0 +1,42 @@
+from pkgutil import resolve_name
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from trimtab_plugins.classifiers import trimtab_classifiers
+
+COMPONENTS = list(trimtab_classifiers())
+
+
+def build(component):
+    classifier = resolve_name(component.factory)(**component.defaults)
+    seeded = "random_state" in classifier.get_params()
+    return classifier.set_params(random_state=0) if seeded else classifier
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("component", COMPONENTS, ids=lambda each: each.name)
+@pytest.mark.parametrize("negatives", [15, 200], ids=["under-sampled", "imbalanced"])
+def test_defaults_cope_with_collinear_one_hot_columns_and_few_positives(component, negatives):
+    rng = np.random.default_rng(0)
+    y = np.repeat([1, 0, 1, 0], [15, negatives, 100, 100])
+    signal = rng.normal(size=(len(y), 3)) + 2 * y[:, None]
+    dummies = np.eye(12)[rng.integers(12, size=len(y))]
+    X = np.c_[signal, signal[:, 0], signal.sum(axis=1), np.zeros(len(y)), dummies]
+    probabilities = build(component).fit(X[:-200], y[:-200]).predict_proba(X[-200:])
+    assert roc_auc_score(y[-200:], probabilities[:, 1]) > 0.85
+
+
+@pytest.mark.parametrize(
+    "component", [each for each in COMPONENTS if each.accepts], ids=lambda each: each.name
+)
+def test_what_is_declared_as_accepted_is_learned_from(component):
+    y = np.arange(60) % 2
+    frames = {
+        "missing": pd.DataFrame({"x": np.where(y, np.nan, np.arange(60))}),
+        "categories": pd.DataFrame({"x": pd.Categorical(np.where(y, "a", "b"))}),
+    }
+    for capability in component.accepts:
+        assert build(component).fit(frames[capability], y).score(frames[capability], y) == 1
