@@ -1,0 +1,56 @@
+"""A report as GitHub-flavoured Markdown, without figures."""
+
+import re
+from collections.abc import Sequence
+
+from trimtab.report.document import (
+    Best,
+    Block,
+    Cell,
+    Code,
+    Notes,
+    Report,
+    Table,
+    text_of,
+    without_bars,
+)
+
+
+def render(report: Report) -> str:
+    parts = [f"# {_escape(report.title)}", _block(Notes(report.verdict))]
+    for section in report.sections:
+        parts += [f"## {_escape(section.title)}", *map(_block, section.blocks)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, str):
+        return _paragraph(block)
+    if isinstance(block, Notes):
+        return "\n".join(f"- {_paragraph(item)}" for item in block.items)
+    if isinstance(block, Code):
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block.text))])
+        return f"{fence}toml\n{block.text.rstrip()}\n{fence}"
+    if isinstance(block, Table):
+        header, rows = without_bars(block)
+        rule = "".join(
+            "|---" if block.prose or at < block.labels else "|--:" for at in range(len(header))
+        )
+        return "\n".join(
+            [_paragraph(block.caption), "", _row(header), f"{rule}|", *map(_row, rows)]
+        )
+    return ""
+
+
+def _row(cells: Sequence[Cell]) -> str:
+    marks = ["**" * isinstance(cell, Best) for cell in cells]
+    texts = (mark + _escape(text_of(cell)) + mark for cell, mark in zip(cells, marks, strict=True))
+    return f"| {' | '.join(texts)} |"
+
+
+def _paragraph(text: str) -> str:
+    return re.sub(r"^(\d*)([-+.)])(?= )", r"\1\\\2", _escape(text))  # or it would start a list
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]|$~#&<>])", r"\\\1", " ".join(text.split())).replace("\\<", "&lt;")

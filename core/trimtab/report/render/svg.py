@@ -1,0 +1,163 @@
+"""Draws panels as SVG.
+
+A report has dozens of small panels. matplotlib would take longer over them than the experiment
+takes, so it is kept for the formats that need it.
+"""
+
+import base64
+import io
+import math
+import re
+from collections.abc import Iterator, Sequence
+from html import escape
+
+import numpy as np
+from PIL import Image
+
+from trimtab.report.document import Chart, HeatMap, Series, colour_of
+
+SIDE = 240  # of the area inside the axes
+ROW = 18
+LETTER = 6.0  # a typical character's width at 11 px
+LONGEST_NAME = 40
+NAMED_UP_TO = 30  # columns of a heat map
+Drawing = tuple[float, float, str]  # width, height, elements
+
+
+def inline(panel: Chart | HeatMap) -> str:
+    return _document(_draw(panel), panel.title)
+
+
+def sheet(panels: Sequence[Chart | HeatMap], title: str, across: int = 2) -> str:
+    """Panels side by side in one file."""
+    drawings = [_draw(panel) for panel in panels]
+    width, height = max(each[0] for each in drawings), max(each[1] for each in drawings)
+    placed = "".join(
+        f'<g transform="translate({at % across * width} {at // across * height})">{each[2]}</g>'
+        for at, each in enumerate(drawings)
+    )
+    size = width * min(across, len(panels)), height * math.ceil(len(panels) / across)
+    return _document((*size, placed), title)
+
+
+def heat_colours(values: Sequence[Sequence[float]]) -> Image.Image:
+    """A pixel for each value: blue at -1, white at 0 and red at 1."""
+    stops = np.array([[33, 102, 172], [255, 255, 255], [178, 24, 43]]).T
+    channels = [np.interp(values, [-1, 0, 1], stop) for stop in stops]
+    return Image.fromarray(np.stack(channels, axis=-1).astype(np.uint8))
+
+
+def _document(drawing: Drawing, title: str) -> str:
+    width, height, elements = drawing
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:g} {height:g}" '
+        f'width="{width:g}" role="img" font-family="system-ui, sans-serif" font-size="11">'
+        f'<title>{_escape(title)}</title><rect width="100%" height="100%" fill="#fff"/>'
+        f"{elements}</svg>"
+    )
+
+
+def _draw(panel: Chart | HeatMap) -> Drawing:
+    return _chart(panel) if isinstance(panel, Chart) else _heat_map(panel)
+
+
+def _chart(chart: Chart) -> Drawing:
+    (x_low, x_high), (y_low, y_high) = chart.x_range, chart.y_range
+    left, top = (_room(chart.rows) if chart.rows else 52), 26
+    height = max(ROW * (y_high - y_low), 2 * ROW) if chart.rows else SIDE
+    bottom = top + height
+
+    def x(value: float) -> float:
+        return round(left + SIDE * (value - x_low) / (x_high - x_low), 1)
+
+    def y(value: float) -> float:
+        share = (value - y_low) / (y_high - y_low)
+        return round(top + height * (share if chart.rows else 1 - share), 1)
+
+    parts = [_text(left, 16, chart.title, "start", 'font-weight="600"')]
+    for tick in _ticks(x_low, x_high):
+        parts.append(f'<path d="M{x(tick)} {top}V{bottom}" stroke="#eee"/>')
+        parts.append(_text(x(tick), bottom + 14, f"{tick:g}"))
+    ticks = [(tick, f"{tick:g}") for tick in _ticks(y_low, y_high)]
+    for tick, name in enumerate(chart.rows) if chart.rows else ticks:
+        parts.append(f'<path d="M{left} {y(tick)}h{SIDE}" stroke="#eee"/>')
+        parts.append(_text(left - 6, y(tick) + 4, name, "end"))
+    frame = f'x="{left}" y="{top}" width="{SIDE}" height="{height}"'
+    parts.append(f'<rect {frame} fill="none" stroke="#ccc"/>')
+    parts.append(_text(left + SIDE / 2, bottom + 30, chart.x_label))
+    parts.append(_text(-top - height / 2, 11, chart.y_label, more='transform="rotate(-90)"'))
+    parts += [
+        _marks(s, [f"{x(a)} {y(b)}" for a, b in zip(s.x, s.y, strict=True)]) for s in chart.series
+    ]
+    across, down, width = math.inf, bottom + 32, left + SIDE + 16
+    for label, colour in {s.label: colour_of(s) for s in chart.series if s.label}.items():
+        if across + _room([label]) + 8 > width:
+            across, down = min(left, 40), down + 15
+        parts.append(f'<circle cx="{across + 4}" cy="{down - 4}" r="4" fill="{colour}"/>')
+        parts.append(_text(across + 12, down, label, "start"))
+        across += _room([label]) + 10
+    return width, down + 8, "".join(parts)
+
+
+def _marks(series: Series, points: list[str]) -> str:
+    width, more = series.width, ""
+    if series.mark == "points":  # a round cap on a line of no length is a dot
+        path, width = "".join(f"M{point}h0" for point in points), 2 * width
+        more = ' stroke-opacity=".6"' * (len(points) > 50)
+    elif series.mark == "segments":
+        path = "".join("ML"[at % 2] + point for at, point in enumerate(points))
+    else:
+        path = "M" + "L".join(points)
+        width = min(width, 1.0) if series.colour is None else width
+    return (
+        f'<path d="{path}" fill="none" stroke="{colour_of(series)}" stroke-width="{width}" '
+        f'stroke-linecap="round" stroke-linejoin="round"{more}/>'
+    )
+
+
+def _heat_map(heat: HeatMap) -> Drawing:
+    count = len(heat.names)
+    names = [_shortened(name, 18) for name in heat.names] if count <= NAMED_UP_TO else []
+    room, top = _room(names) if names else 12, 26
+    side = max(SIDE - 30, 11 * len(names)) if names else SIDE + 40
+    picture = io.BytesIO()
+    heat_colours(heat.values).save(picture, "PNG")
+    parts = [
+        _text(
+            room, 16, heat.title + f" ({count} columns)" * (not names), "start", 'font-weight="600"'
+        ),
+        f'<image x="{room}" y="{top}" width="{side}" height="{side}" '
+        'style="image-rendering:pixelated" '
+        f'href="data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"/>',
+    ]
+    for at, name in enumerate(names):
+        middle = side * (at + 0.5) / count + 4
+        parts.append(_text(room - 6, top + middle, name, "end"))
+        parts.append(_text(-top - side - 6, room + middle, name, "end", 'transform="rotate(-90)"'))
+    return room + side + 12, top + side + room, "".join(parts)
+
+
+def _ticks(low: float, high: float) -> Iterator[float]:
+    """Up to six round numbers."""
+    power = 10 ** math.floor(math.log10((high - low) / 5))
+    step = next(power * each for each in (1, 2, 5, 10) if (high - low) / (power * each) <= 5)
+    for multiple in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1):
+        yield round(multiple * step, 12)
+
+
+def _room(names: Sequence[str]) -> float:
+    return 14 + LETTER * min(max(map(len, names)), LONGEST_NAME)
+
+
+def _text(x: float, y: float, text: str, anchor: str = "middle", more: str = "") -> str:
+    shown = _escape(_shortened(text, LONGEST_NAME))
+    return f'<text x="{x:g}" y="{y:g}" text-anchor="{anchor}" fill="#222" {more}>{shown}</text>'
+
+
+def _shortened(text: str, most: int) -> str:
+    """Cut in the middle, as similar names tend to differ at an end."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def _escape(text: str) -> str:
+    return escape(re.sub(r"[\x00-\x1f]", " ", text))  # XML has no way to write those

@@ -1,0 +1,195 @@
+"""The figures of a report, as marks for a renderer to draw."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from trimtab.config.experiment import NONE
+from trimtab.data.sample import Floats
+from trimtab.report.document import PALETTE, Block, Chart, Figure, HeatMap, Series
+from trimtab.report.sections.scores import reach_of
+from trimtab.report.wording import short_names
+from trimtab.stats import ranks, risk
+from trimtab.stats.analysis import Analysis, Comparison
+
+DRAWN_DATASETS = 12  # with more, only the figures over all data sets are drawn
+MOST_CURVES = 6
+MOST_POINTS = 600  # in one panel of the scatter
+VERDICTS = {"better": 2, "worse": 1, "equivalent": 0, "undecided": 6}
+UNIT = (0.0, 1.0)
+DIAGONAL = Series("line", UNIT, UNIT)
+
+
+def forest(analysis: Analysis) -> Iterator[Block]:
+    families = [("All data sets", analysis.overall)]
+    if len(analysis.scores) <= DRAWN_DATASETS:
+        names = (each.name for each in analysis.manifest.datasets)
+        families += zip(names, analysis.comparisons, strict=True)
+    if panels := [_forest(analysis, title, family) for title, family in families if family]:
+        caption = "Difference from the baseline with its 95% interval. Grey lines mark the margin."
+        yield Figure(caption, panels)
+
+
+def _forest(analysis: Analysis, title: str, family: Sequence[Comparison]) -> Chart:
+    reach = 1.08 * max(reach_of(family), analysis.margin)
+    height = (-0.6, len(family) - 0.4)
+    series = [Series("line", (0, 0), height, width=1.2)]
+    series += [
+        Series("line", (x, x), height, width=0.5) for x in (-analysis.margin, analysis.margin)
+    ]
+    for row, each in enumerate(family):
+        found, colour = each.difference, VERDICTS[each.verdict]
+        if math.isfinite(found.estimate):
+            ends = max(found.low, -reach), min(found.high, reach)
+            series.append(Series("segments", ends, (row, row), colour))
+            series.append(Series("points", [found.estimate], [row], colour, each.verdict, 3.5))
+    names = short_names(analysis.manifest)
+    label = f"difference in {analysis.metric.label}"
+    rows = [names[each.pipeline] for each in family]
+    return Chart(title, label, "", (-reach, reach), height, series, rows)
+
+
+def critical_difference(analysis: Analysis) -> Iterator[Block]:
+    if not (ranking := analysis.ranking):
+        return
+    order = sorted(ranking.pipelines, key=ranking.ranks.__getitem__)
+    found = [ranking.ranks[at] for at in order]
+    reach = ranks.critical_difference(len(ranking.datasets), len(order))
+    groups: list[tuple[float, float]] = []
+    for rank in found:
+        last = max(other for other in found if other - rank <= reach)
+        if last > (groups[-1][1] if groups else rank) and last > rank:
+            groups.append((rank, last))
+    spacing = min(0.45, 4 / (len(groups) or 1))
+    top = -0.8 - spacing * len(groups)
+    series = [Series("line", (0.8, rank, rank), (row, row, top)) for row, rank in enumerate(found)]
+    series.append(Series("points", found, range(len(found)), 0, width=3.5))
+    for at, (first, last) in enumerate(groups):
+        y = top + spacing * (at + 1)
+        series.append(Series("segments", (first - 0.03, last + 0.03), (y, y), 6, width=3))
+    names = short_names(analysis.manifest)
+    chart = Chart(
+        f"Critical difference: {reach:.2f}",
+        f"mean rank by {analysis.metric.label} (1 is best)",
+        "",
+        (0.8, len(order) + 0.2),
+        (top, len(order) - 0.4),
+        series,
+        [names[at] for at in order],
+    )
+    caption = "Mean ranks. A black bar joins pipelines that Nemenyi's test cannot tell apart."
+    yield Figure(caption, [chart])
+
+
+def curves(analysis: Analysis) -> Iterator[Block]:
+    names = short_names(analysis.manifest)
+    panels = []
+    for dataset, summary in enumerate(analysis.manifest.datasets[:DRAWN_DATASETS]):
+        roc, precise, reliable = [], [], []
+        for colour, at in enumerate(_curves_shown(analysis, dataset)):
+            if scored := risk.pooled(analysis.record, dataset, at, "score"):
+                alarms, recall, precision = (each.tolist() for each in risk.ranking_curves(*scored))
+                roc.append(Series("line", [0, *alarms], [0, *recall], colour, names[at]))
+                precise.append(Series("line", recall, precision, colour, names[at]))
+            if scored := risk.pooled(analysis.record, dataset, at, "probability"):
+                predicted, observed = (each.tolist() for each in risk.reliability(*scored))
+                reliable.append(Series("line", predicted, observed, colour, names[at]))
+        charts = [
+            ("ROC", "false-positive rate", "recall", roc, [DIAGONAL]),
+            ("precision and recall", "recall", "precision", precise, []),
+            ("reliability", "predicted risk", "observed rate", reliable, [DIAGONAL]),
+        ]
+        panels += [
+            Chart(f"{summary.name}: {title}", x, y, UNIT, UNIT, guide + lines)
+            for title, x, y, lines, guide in charts
+            if lines
+        ]
+    if panels:
+        some = f" of the first {DRAWN_DATASETS} data sets" * (len(analysis.scores) > DRAWN_DATASETS)
+        yield Figure(f"Held-out predictions{some}, pooled over the first repeat's folds.", panels)
+
+
+def _curves_shown(analysis: Analysis, dataset: int) -> list[int]:
+    """The recommended pipeline, and those that differ from the first baseline by a sampler."""
+    labels = analysis.manifest.pipelines
+    first = labels[analysis.baselines[0]]
+    order = sorted(range(len(labels)), key=lambda at: labels[at][::2] != first[::2])
+    chosen = [choice.pipeline] if (choice := analysis.choice(dataset)) else []
+    return sorted(list(dict.fromkeys(chosen + order))[:MOST_CURVES])
+
+
+def against_columns(analysis: Analysis) -> Iterator[Block]:
+    labels = analysis.manifest.pipelines
+    reducers = list(dict.fromkeys(reducer for reducer, _, _ in labels))
+    panels = []
+    for dataset, summary in enumerate(analysis.manifest.datasets[:DRAWN_DATASETS]):
+        means = analysis.means[dataset]
+        done = np.flatnonzero(np.isfinite(means)).tolist()
+        series = [
+            Series("points", [analysis.columns(dataset, at)], [means[at]], colour, reducer, 3.5)
+            for colour, reducer in enumerate(reducers)
+            for at in done
+            if labels[at][0] == reducer
+        ]
+        if series and reducers != [NONE]:
+            width = (0.0, 1.05 * max(len(summary.columns), *(each.x[0] for each in series)))
+            axes = "columns kept", analysis.metric.label, width, _around(means[done])
+            panels.append(Chart(summary.name, *axes, series))
+    if panels:
+        yield Figure("Each pipeline's score against the columns that it keeps, by reducer.", panels)
+
+
+def heat_maps(analysis: Analysis) -> Iterator[Block]:
+    mapped = [each for each in analysis.manifest.datasets if each.dependence]
+    if mapped:
+        panels = [
+            clustered(
+                each.name, each.dependence["columns"], np.array(each.dependence["hundredths"]) / 100
+            )
+            for each in mapped
+        ]
+        caption = (
+            f"Dependence between numeric columns ({mapped[0].dependence['measure']}), from -1 in "
+            "blue to 1 in red, on a sample of rows. A wide table shows its most dependent columns."
+        )
+        yield Figure(caption, panels)
+
+
+def clustered(title: str, names: Sequence[str], matrix: Floats) -> HeatMap:
+    """A heat map with dependent columns side by side."""
+    from scipy.cluster import hierarchy
+
+    matrix = np.nan_to_num(matrix)
+    distances = 1 - np.abs(matrix[np.triu_indices(len(matrix), 1)]).clip(max=1)
+    order = hierarchy.leaves_list(hierarchy.linkage(distances, "average"))
+    return HeatMap(title, [names[at] for at in order], matrix[np.ix_(order, order)].tolist())
+
+
+def scatter(analysis: Analysis) -> Iterator[Block]:
+    """Each fold's score with a sampler, against that of the same pipeline without."""
+    position = {labels: at for at, labels in enumerate(analysis.manifest.pipelines)}
+    pairs: dict[str, list[Floats]] = {}
+    for (reducer, sampler, classifier), at in position.items():
+        if sampler != NONE and (plain := position.get((reducer, NONE, classifier))) is not None:
+            pairs.setdefault(sampler, []).extend(each[[plain, at]] for each in analysis.scores)
+    points = {sampler: np.hstack(found) for sampler, found in list(pairs.items())[: len(PALETTE)]}
+    points = {sampler: xy[:, np.isfinite(xy).all(axis=0)] for sampler, xy in points.items()}
+    if not (points := {sampler: xy for sampler, xy in points.items() if xy.size}):
+        return
+    limits, metric = _around(np.hstack(list(points.values()))), analysis.metric.label
+    panels = []
+    for colour, (sampler, xy) in enumerate(points.items()):
+        x, y = xy[:, np.random.default_rng(0).permutation(xy.shape[1])[:MOST_POINTS]].tolist()
+        series = [Series("line", limits, limits), Series("points", x, y, colour, width=2)]
+        axes = f"original {metric}", f"rebalanced {metric}", limits, limits
+        panels.append(Chart(sampler, *axes, series))
+    some = f" (a sample of {MOST_POINTS})" * any(
+        xy.shape[1] > MOST_POINTS for xy in points.values()
+    )
+    yield Figure(f"Each fold's {metric}{some}, rebalanced against original.", panels)
+
+
+def _around(values: Floats) -> tuple[float, float]:
+    room = 0.06 * float(np.ptp(values)) or 0.01
+    return float(values.min()) - room, float(values.max()) + room

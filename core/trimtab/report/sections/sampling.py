@@ -1,0 +1,114 @@
+"""What sampling does: to the rows, to predicted risk, and to a linear classifier's direction."""
+
+import itertools
+from collections.abc import Iterator
+from statistics import fmean, median
+
+import numpy as np
+
+from trimtab.config.experiment import NONE
+from trimtab.report.document import Block, Table
+from trimtab.report.wording import percent, short_names
+from trimtab.runner.record import Record
+from trimtab.runner.step import pipeline_name
+from trimtab.stats.analysis import Analysis
+
+ALL_PAIRS_UP_TO = 5  # samplers; beyond that, each is set against the first only
+
+
+def rows(record: Record) -> Iterator[Block]:
+    manifest = record.manifest
+    first: dict[str, int] = {}
+    for at, (_, sampler, _) in enumerate(manifest.pipelines):
+        first.setdefault(sampler, at)
+    first.pop(NONE, None)
+    if not first:
+        return
+    table = []
+    for dataset, summary in enumerate(manifest.datasets):
+        folds = [record.details.get((dataset, at), []) for at in first.values()]
+        sizes = [[fold["before"] for fold in max(folds, key=len)]]
+        sizes += [[fold["after"] for fold in each] for each in folds]
+        table.append([summary.name, *(_size(each, summary.binary) for each in sizes)])
+    caption = "Training rows before and after sampling, with the rare share."
+    yield Table(caption, ["data set", "before", *first], table, terminal_rows=12)
+
+
+def calibration(analysis: Analysis) -> Iterator[Block]:
+    manifest, names = analysis.manifest, short_names(analysis.manifest)
+    if not (risks := dict(sorted(analysis.risks.items()))):
+        return
+    alone = len(manifest.datasets) == 1
+    table = [
+        [manifest.datasets[at[0]].name] * (not alone)
+        + [names[at[1]], percent(risk.predicted), percent(risk.observed), f"{risk.slope:.2f}"]
+        + ["inflated" * analysis.inflates_risk(*at)]
+        for at, risk in risks.items()
+    ]
+    header = ["data set"] * (not alone) + ["pipeline", "predicted", "observed", "slope", "risk"]
+    slope = "A slope below 1 means that predictions are too extreme."
+    caption = f"Mean predicted risk against the observed rate. {slope}"
+    yield Table(caption, header, table, labels=2 - alone, terminal_rows=25 * alone)
+    if alone:
+        return
+    table = []
+    for pipeline, name in enumerate(names):
+        if found := {at: risk for at, risk in risks.items() if at[1] == pipeline}:
+            ratio = median(risk.predicted / risk.observed for risk in found.values())
+            slopes = median(risk.slope for risk in found.values())
+            inflated = sum(analysis.inflates_risk(*at) for at in found)
+            table.append([name, f"{ratio:.2f}", f"{slopes:.2f}", f"{inflated} of {len(found)}"])
+    header = ["pipeline", "predicted / observed", "slope", "inflated on"]
+    yield Table(
+        f"Calibration, as medians over the data sets. {slope}", header, table, terminal_rows=12
+    )
+
+
+def directions(record: Record) -> Iterator[Block]:
+    manifest = record.manifest
+    samplers = list(dict.fromkeys(sampler for _, sampler, _ in manifest.pipelines))
+    pairs = list(itertools.combinations(range(len(samplers)), 2))
+    pairs = pairs if len(samplers) <= ALL_PAIRS_UP_TO else pairs[: len(samplers) - 1]
+    arms = list(dict.fromkeys((reducer, model) for reducer, _, model in manifest.pipelines))
+    position = {labels: at for at, labels in enumerate(manifest.pipelines)}
+    table = []
+    for (dataset, summary), (reducer, model) in itertools.product(
+        enumerate(manifest.datasets), arms
+    ):
+        folds = [
+            record.details.get((dataset, position.get((reducer, sampler, model), -1)), [])
+            for sampler in samplers
+        ]
+        found = [{f["fold"]: f["direction"] for f in each if "direction" in f} for each in folds]
+        cosines = [_mean_cosine(found[a], found[b]) for a, b in pairs]
+        if any(cosines):
+            gaps = [f["covariance_gap"] for each in folds for f in each if "covariance_gap" in f]
+            name = [summary.name] * (len(manifest.datasets) > 1 or len(arms) == 1)
+            name += [pipeline_name((reducer, model))] * (len(arms) > 1)
+            table.append([", ".join(name), f"{fmean(gaps):.2f}" if gaps else "", *cosines])
+    if table:
+        key = ", ".join(f"{at} {sampler}" for at, sampler in enumerate(samplers, 1))
+        scale = "standardised columns" if manifest.scale else "the columns' own scale"
+        caption = (
+            f"Mean cosine between the linear directions after two samplers ({key}), on {scale}. "
+            "The gap is how far the class covariances differ. At 0 they are equal, and "
+            "rebalancing cannot turn a discriminant; a cosine below 1 is a turn."
+        )
+        header = ["", "gap", *(f"{a + 1}:{b + 1}" for a, b in pairs)]
+        yield Table(caption, header, table, terminal_rows=12)
+
+
+def _size(counts: list[list[int]], binary: bool) -> str:
+    if not counts:
+        return "failed"
+    mean = np.mean(counts, axis=0)
+    return f"{mean.sum():,.0f} {(mean[1] if binary else mean.min()) / mean.sum():>3.0%}"
+
+
+def _mean_cosine(one: dict[int, list[float]], other: dict[int, list[float]]) -> str:
+    cosines = []
+    for fold in one.keys() & other.keys():
+        a, b = np.array(one[fold]), np.array(other[fold])
+        if len(a) == len(b) and a.any() and b.any():  # tuned reducers may keep different columns
+            cosines.append(a @ b / np.sqrt((a @ a) * (b @ b)))
+    return f"{fmean(cosines):.3f}" if cosines else ""

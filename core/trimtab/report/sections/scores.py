@@ -1,0 +1,155 @@
+"""Scores, and the differences between pipelines."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from trimtab.data.sample import Floats
+from trimtab.report.document import Bar, Best, Block, Cell, Table
+from trimtab.report.wording import interval, listing, number, p_value, short_names
+from trimtab.stats.analysis import Analysis, Comparison
+
+WIDEST_MATRIX = 10  # pipelines that a terminal shows side by side
+
+
+def scores(analysis: Analysis) -> Iterator[Block]:
+    manifest, values = analysis.manifest, analysis.record.values
+    spread = "± standard deviation over the folds"
+    if len(values) == 1:
+        columns = [
+            _marked(values[0][:, :, at], metric.greater_is_better)
+            for at, metric in enumerate(manifest.metrics)
+        ]
+        order = np.argsort(-analysis.sign * analysis.means[0], kind="stable")
+        rows = [[analysis.record.names[at], *(column[at] for column in columns)] for at in order]
+        header = ["pipeline", *(metric.label for metric in manifest.metrics)]
+        yield Table(f"Mean {spread}, with the best marked.", header, rows)
+        return
+    names = short_names(manifest)
+    for at, metric in enumerate(manifest.metrics):
+        rows = [
+            [summary.name, *_marked(found[:, :, at], metric.greater_is_better)]
+            for summary, found in zip(manifest.datasets, values, strict=True)
+        ]
+        brief = at == 0 and len(names) <= WIDEST_MATRIX
+        caption = f"Mean {metric.label} {spread}, with each row's best marked."
+        yield Table(caption, ["data set", *names], rows, terminal_rows=12 * brief)
+
+
+def differences(analysis: Analysis) -> Iterator[Block]:
+    manifest, names = analysis.manifest, short_names(analysis.manifest)
+    if not analysis.comparisons[0]:
+        return
+    alone = len(manifest.datasets) == 1
+    rows: list[list[Cell]] = []
+    for summary, family in zip(manifest.datasets, analysis.comparisons, strict=True):
+        reach = reach_of(family)
+        for each in sorted(family, key=lambda each: _gain(analysis, each), reverse=True):
+            where: list[Cell] = [] if alone else [summary.name]
+            rows.append([*where, names[each.pipeline], *_judged(each, reach)])
+    baselines = listing(analysis.record.names[at] for at in analysis.baselines)
+    caption = (
+        f"Difference in {analysis.metric.label} from the baseline ({baselines}), by the corrected "
+        f"t test. p is Holm-adjusted; equivalent means surely within ±{analysis.margin:g}."
+    )
+    header = ["data set"] * (not alone) + ["pipeline", "diff.", "95% interval", "", "p", "verdict"]
+    yield Table(caption, header, rows, labels=2 - alone, terminal_rows=25 * alone)
+    if not alone:
+        kinds = ["better", "equivalent", "undecided", "worse"]
+        tallies = [
+            [names[same[0].pipeline], *(str(Counter(e.verdict for e in same)[k]) for k in kinds)]
+            for same in zip(*analysis.comparisons, strict=True)
+        ]
+        caption = "Data sets with each verdict against the baseline, each tested alone."
+        yield Table(caption, ["pipeline", *kinds], tallies, terminal_rows=12)
+
+
+def ranking(analysis: Analysis) -> Iterator[Block]:
+    if not (ranked := analysis.ranking):
+        return
+    manifest, names = analysis.manifest, short_names(analysis.manifest)
+    compared = {each.pipeline: each for each in analysis.against_control}
+    reach = reach_of(analysis.against_control)
+    rows = []
+    for at, rank in sorted(ranked.ranks.items(), key=lambda item: item[1]):
+        judged: list[Cell] = [""] * 6
+        if each := compared.get(at):
+            judged = ["/".join(map(str, analysis.wins_ties_losses(each))), *_judged(each, reach)]
+        rows.append([names[at], f"{rank:.2f}", *judged])
+    caption = f"Mean rank by {analysis.metric.label} over {len(ranked.datasets)} data sets"
+    if ranked.friedman_p is not None:
+        caption += f" (Friedman p: {p_value(ranked.friedman_p)})"
+    if compared:
+        control = analysis.record.names[analysis.against_control[0].baseline]
+        caption += (
+            f", and against {control}: wins, ties within ±{analysis.margin:g} and losses, the "
+            "typical difference, and Wilcoxon's p with Holm's adjustment"
+        )
+    header = ["pipeline", "rank", "W/T/L", "diff.", "95% interval", "", "p", "verdict"]
+    yield Table(f"{caption}.", header, rows)
+    if gone := [name for at, name in enumerate(names) if at not in ranked.pipelines]:
+        yield f"Not ranked, having failed on most data sets: {listing(gone, 50)}."
+    if gone := [
+        each.name for at, each in enumerate(manifest.datasets) if at not in ranked.datasets
+    ]:
+        yield f"Left out of the ranking because a pipeline failed on them: {listing(gone, 50)}."
+
+
+def tuning(analysis: Analysis) -> Iterator[Block]:
+    rows = []
+    for (dataset, pipeline), folds in sorted(analysis.record.details.items()):
+        chosen = Counter(
+            ", ".join(f"{k} = {v}" for step in fold["settings"].values() for k, v in step.items())
+            for fold in folds
+            if "settings" in fold
+        )
+        if chosen:
+            shown = "; ".join(f"{setting} ({times})" for setting, times in chosen.most_common(4))
+            names = analysis.manifest.datasets[dataset].name, analysis.record.names[pipeline]
+            rows.append([*names, shown + "; …" * (len(chosen) > 4)])
+    if rows:
+        caption = "The values that the nested search chose, and in how many folds."
+        yield Table(caption, ["data set", "pipeline", "chosen"], rows, prose=True, terminal_rows=12)
+
+
+def reach_of(comparisons: Sequence[Comparison]) -> float:
+    """Half the length of a scale that holds every interval."""
+    found = [each.difference for each in comparisons]
+    ends = [abs(end) for each in found for end in (each.low, each.estimate, each.high)]
+    return max(filter(math.isfinite, ends), default=0.0) or 1.0
+
+
+def _gain(analysis: Analysis, each: Comparison) -> float:
+    return float(np.nan_to_num(analysis.sign * each.difference.estimate, nan=-np.inf))
+
+
+def _judged(each: Comparison, reach: float) -> list[Cell]:
+    found = each.difference
+    if math.isnan(found.estimate):
+        return ["failed", "", "", "", each.verdict]
+    bar = Bar(found.low, found.estimate, found.high, reach)
+    return [
+        number(found.estimate, "+"),
+        interval(found),
+        bar,
+        p_value(each.adjusted_p),
+        each.verdict,
+    ]
+
+
+def _marked(folds: Floats, greater_is_better: bool) -> list[Cell]:
+    """A cell for each pipeline's folds."""
+    means = folds.mean(axis=1)
+    signed = np.nan_to_num(means if greater_is_better else -means, nan=-np.inf)
+    cells: list[Cell] = []
+    for row, mean, spread, value in zip(
+        folds, means, folds.std(axis=1, ddof=1), signed, strict=True
+    ):
+        if math.isnan(mean):
+            cells.append(f"{np.isnan(row).sum()} failed")
+        else:
+            text = f"{number(mean)}±{f'{spread:.3f}'.removeprefix('0')}"
+            cells.append(Best(text) if len(means) > 1 and value >= signed.max() - 1e-12 else text)
+    return cells

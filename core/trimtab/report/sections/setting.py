@@ -1,0 +1,79 @@
+"""The data, what went wrong, and what it takes to repeat the run."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from trimtab.report.document import Block, Code, Notes, Table
+from trimtab.report.wording import count, listing, percent
+from trimtab.runner.loading import LeftOut
+from trimtab.runner.record import Record
+from trimtab.runner.summary import DataSummary
+
+
+def problems(record: Record) -> Iterator[Block]:
+    causes = ((error, dataset, pipeline) for (dataset, pipeline, _), error in record.errors.items())
+    if notes := left_out(record.manifest.left_out) + _gathered(record, causes):
+        yield Notes(notes)
+
+
+def left_out(datasets: Sequence[LeftOut]) -> list[str]:
+    return [f"Left out {each}" for each in sorted(datasets, key=lambda each: not each.failure)]
+
+
+def data(datasets: Sequence[DataSummary], folds: int, shown: int = 12) -> Iterator[Block]:
+    rows = []
+    for each in datasets:
+        rare = each.counts[1] if each.binary else min(each.counts)
+        rows.append(
+            [
+                each.name,
+                each.classes[1] if each.binary else f"({len(each.classes)} classes)",
+                f"{each.rows:,}",
+                f"{len(each.columns):,}",
+                f"{rare:,}",
+                percent(rare / each.rows),
+                f"{folds} × {each.repeats}" + f" {each.split}" * (each.split != "stratified"),
+            ]
+        )
+    header = ["data set", "positive", "rows", "columns", "rare", "share", "folds"]
+    caption = "Rare rows are the positives, or the smallest class. Folds are given × repeats."
+    yield Table(caption, header, rows, labels=2, terminal_rows=shown)
+    many = len(datasets) > 1
+    if notes := [f"{each.name}: " * many + text for each in datasets for text in each.notices]:
+        yield Notes(notes)
+
+
+def notices(record: Record) -> Iterator[Block]:
+    raised = (
+        (text, *place)
+        for place, folds in record.details.items()
+        for fold in folds
+        for text in fold.get("notices", ())
+    )
+    if notes := _gathered(record, raised, counted=False):
+        yield Notes(notes, terminal_rows=6)
+
+
+def repeating(record: Record) -> Iterator[Block]:
+    manifest = record.manifest
+    yield Code(manifest.config)
+    versions = [", ".join(f"{name} {version}" for name, version in manifest.versions.items())]
+    yield Notes(versions, terminal_rows=0)
+    rows = [[each.name, each.hash[:16], each.credit] for each in manifest.datasets]
+    caption = "Each hash is of the values, labels, groups and times as they were loaded."
+    yield Table(caption, ["data set", "SHA-256", "credit"], rows, prose=True, terminal_rows=0)
+
+
+def _gathered(
+    record: Record, events: Iterable[tuple[str, int, int]], counted: bool = True
+) -> list[str]:
+    """Each distinct message once, with where it arose."""
+    places = defaultdict(list)
+    for text, dataset, pipeline in events:
+        places[text].append((record.manifest.datasets[dataset].name, record.names[pipeline]))
+    notes = []
+    for text, found in sorted(places.items(), key=lambda item: -len(item[1])):
+        datasets, pipelines = (listing(names, most=3) for names in zip(*found, strict=True))
+        where = f"{count(len(found), 'cell')} of {pipelines} on " * counted + datasets
+        notes.append(f"{text} ({where})")
+    return notes

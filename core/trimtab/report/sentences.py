@@ -1,0 +1,164 @@
+"""The plain sentences that open a report."""
+
+import math
+from collections.abc import Iterator
+from statistics import fmean
+
+from trimtab.config.experiment import NONE
+from trimtab.report.wording import count, listing, number, percent, with_interval
+from trimtab.stats.analysis import Analysis, Comparison
+
+COSTS = {
+    "better": "and the score is better for it",
+    "equivalent": "at no cost that matters",
+    "undecided": "at a cost that the data leave open",
+    "worse": "but the score is worse for it",
+}
+
+
+def verdict(analysis: Analysis) -> list[str]:
+    if analysis.ranking:
+        datasets, evidence = analysis.ranking.datasets, analysis.overall
+    elif len(analysis.scores) == 1:
+        datasets, evidence = [0], analysis.comparisons[0]
+    else:
+        datasets, evidence = [], []
+    evidence = [each for each in evidence if math.isfinite(each.difference.estimate)]
+    return [
+        *_incomplete(analysis),
+        *_columns(analysis, evidence, datasets),
+        *_sampling(analysis, evidence),
+        *_risk(analysis),
+        *_choice(analysis),
+    ]
+
+
+def _varying(analysis: Analysis, evidence: list[Comparison], step: int) -> list[Comparison]:
+    """The comparisons in which one step differs, and it alone if there are such."""
+    labels = analysis.manifest.pipelines
+
+    def differs(each: Comparison, at: int) -> bool:
+        return labels[each.pipeline][at] != labels[each.baseline][at]
+
+    found = [each for each in evidence if differs(each, step)]
+    return [each for each in found if not differs(each, 1 - step)] or found
+
+
+def _incomplete(analysis: Analysis) -> Iterator[str]:
+    if failed := len(analysis.record.errors):
+        total = sum(scores.size for scores in analysis.scores)
+        yield (
+            f"{failed:,} of {count(total, 'cell')} failed. A pipeline with a failed fold gets no "
+            "mean and no verdict on that data set."
+        )
+    if left_out := analysis.manifest.left_out:
+        yield f"Left out, for the reasons below: {listing(each.name for each in left_out)}."
+
+
+def _columns(analysis: Analysis, evidence: list[Comparison], datasets: list[int]) -> Iterator[str]:
+    if not (reduced := _varying(analysis, evidence, 0)):
+        return
+    widths = [len(analysis.manifest.datasets[at].columns) for at in datasets]
+
+    def kept(each: Comparison) -> float:
+        left = (analysis.columns(at, each.pipeline) for at in datasets)
+        return fmean(columns / width for columns, width in zip(left, widths, strict=True))
+
+    selecting = [each for each in reduced if analysis.selects(datasets[0], each.pipeline)]
+    choice = analysis.overall_choice or analysis.choice(0)
+    labels = analysis.manifest.pipelines
+    classifier = labels[choice.pipeline][2] if choice else None
+    # Speak of the classifier that is recommended, and of the deepest cut that is safe with it.
+    cut = min(
+        selecting or reduced,
+        key=lambda each: (
+            labels[each.pipeline][2] != classifier,
+            kept(each) > 0.999,
+            each.verdict == "worse",
+            analysis.sign * each.difference.estimate < -analysis.margin,
+            kept(each),
+        ),
+    )
+    name, share = analysis.record.names[cut.pipeline], kept(cut)
+    if share > 0.999:
+        yield "No reducer found a column to drop."
+        return
+    if len(datasets) > 1:
+        amount = f"{1 - share:.0%} of the columns on average"
+    else:
+        amount = f"{max(1, round((1 - share) * widths[0]))} of {count(widths[0], 'column')}"
+    lead = f"{name} drops {amount}" if selecting else f"{name} saves {amount} by mixing them"
+    yield f"{lead}, {COSTS[cut.verdict]}: {with_interval(cut.difference, analysis.metric.label)}."
+
+
+def _sampling(analysis: Analysis, evidence: list[Comparison]) -> Iterator[str]:
+    if not (sampled := _varying(analysis, evidence, 1)):
+        return
+    names, labels = analysis.record.names, analysis.manifest.pipelines
+    best = max(
+        sampled, key=lambda e: (e.verdict == "better", analysis.sign * e.difference.estimate)
+    )
+    gain = with_interval(best.difference, analysis.metric.label)
+    baseline = labels[best.baseline][1]
+    nothing = "doing nothing" if baseline == NONE else baseline
+    scope = f" over {len(analysis.ranking.datasets)} data sets" if analysis.ranking else ""
+    if best.verdict == "better":
+        text = f"Rebalancing helps{scope}: {names[best.pipeline]} beats {names[best.baseline]} by"
+        text = text if baseline == NONE else text.replace("Rebalancing helps", "Samplers differ", 1)
+    else:
+        sure = all(each.verdict != "undecided" for each in sampled)
+        claim = "beats" if sure else "is shown to beat"
+        size = f" by more than {analysis.margin:g}" * (sure and analysis.margin > 0)
+        text = f"No sampler {claim} {nothing}{size}{scope}. The nearest is {names[best.pipeline]}:"
+    yield f"{text} {gain}."
+    if analysis.ranking:
+        helped = [
+            summary.name
+            for summary, family in zip(
+                analysis.manifest.datasets, analysis.comparisons, strict=True
+            )
+            if any(each.verdict == "better" for each in _varying(analysis, family, 1))
+        ]
+        if helped:
+            yield f"Taking each data set alone, a sampler is better on {listing(helped)}."
+
+
+def _risk(analysis: Analysis) -> Iterator[str]:
+    risks = {at: risk for at, risk in analysis.risks.items() if analysis.inflates_risk(*at)}
+    if risks:
+        at, worst = max(risks.items(), key=lambda item: item[1].predicted / item[1].observed)
+        samplers = listing(analysis.manifest.pipelines[pipeline][1] for _, pipeline in risks)
+        where = f" on {analysis.manifest.datasets[at[0]].name}" * (len(analysis.scores) > 1)
+        remedy = "prior" if analysis.manifest.calibration == "none" else "sigmoid"
+        yield (
+            f"Predicted risk is inflated by {samplers}: up to {percent(worst.predicted)} where "
+            f'{percent(worst.observed)} occurred{where}. calibration = "{remedy}" corrects it.'
+        )
+
+
+def _choice(analysis: Analysis) -> Iterator[str]:
+    names, metric = analysis.record.names, analysis.metric.label
+    if ranking := analysis.ranking:
+        choice = analysis.overall_choice
+        shown = {at: f"{names[at]} (mean rank {rank:.2f})" for at, rank in ranking.ranks.items()}
+    elif len(analysis.scores) == 1:
+        choice = analysis.choice(0)
+        means = analysis.means[0]
+        shown = {at: f"{name} ({metric} {number(means[at])})" for at, name in enumerate(names)}
+    else:
+        yield "Ranking needs two pipelines that both ran on two data sets; see each set's scores."
+        return
+    if choice is None:
+        yield "No pipeline finished every fold, so none can be recommended."
+    elif len(names) == 1:
+        yield f"{shown[0]} is the only pipeline, so nothing is compared."
+    else:
+        if choice.pipeline == choice.best:
+            reason = "it is the best, and nothing simpler is as good"
+        else:
+            within = "the margin" if choice.tolerance == analysis.margin else "one standard error"
+            reason = f"it is the simplest within {within} of the best, {shown[choice.best]}"
+        yield (
+            f"Use {shown[choice.pipeline]}: {reason}. The best of {len(names)} scores is a little "
+            "optimistic, having been picked on these folds."
+        )

@@ -1,0 +1,201 @@
+"""What the scores of a run support: comparisons, rankings and the pipeline to use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from trimtab.config.experiment import NONE
+from trimtab.data.sample import Floats
+from trimtab.runner.record import Place, Record
+from trimtab.stats import ranks
+from trimtab.stats.paired import ALPHA, Difference, Verdict, corrected_error, corrected_t, holm
+from trimtab.stats.risk import Risk, pooled
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pipeline: int
+    baseline: int
+    difference: Difference  # NaN if either failed in any fold
+    adjusted_p: float
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The simplest pipeline that is as good as the best one."""
+
+    pipeline: int
+    best: int
+    tolerance: float
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The pipelines over the data sets on which all of them ran."""
+
+    datasets: list[int]
+    pipelines: list[int]
+    means: Floats  # data sets × all pipelines, greater is better
+    ranks: dict[int, float]
+    friedman_p: float | None
+
+
+class Analysis:
+    """Everything is judged on the first metric. A pipeline with a failed fold has no mean."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.manifest = record.manifest
+        self.metric = self.manifest.metrics[0]
+        self.sign = 1 if self.metric.greater_is_better else -1
+        self.margin = self.manifest.margin
+        self.scores = [values[:, :, 0] for values in record.values]
+        self.means = np.array([scores.mean(axis=1) for scores in self.scores])
+
+    @cached_property
+    def baselines(self) -> list[int]:
+        """For each pipeline, the same classifier with no reducer and no sampler, or the nearest."""
+        labels = self.manifest.pipelines
+        plainest: dict[str, int] = {}
+        for at in sorted(range(len(labels)), key=lambda at: -labels[at].count(NONE)):
+            plainest.setdefault(labels[at][2], at)
+        if len(plainest) == len(labels):  # only classifiers differ: compare with the first
+            return [0] * len(labels)
+        return [plainest[classifier] for _, _, classifier in labels]
+
+    @cached_property
+    def comparisons(self) -> list[list[Comparison]]:
+        """For each data set, each pipeline against its baseline, as one family of tests."""
+        pairs = [pair for pair in enumerate(self.baselines) if pair[0] != pair[1]]
+        return [
+            self._judged(
+                pairs, [corrected_t(scores[a] - scores[b], summary.test_ratio) for a, b in pairs]
+            )
+            for scores, summary in zip(self.scores, self.manifest.datasets, strict=True)
+        ]
+
+    @cached_property
+    def ranking(self) -> Ranking | None:
+        failed = np.isnan(self.means)
+        # One pipeline that mostly fails must not take the data sets of all the others with it.
+        pipelines = np.flatnonzero(failed.mean(axis=0) <= 0.5).tolist()
+        datasets = np.flatnonzero(~failed[:, pipelines].any(axis=1)).tolist()
+        if len(datasets) < 2 or len(pipelines) < 2:
+            return None
+        means = self.sign * self.means[datasets]
+        ranked = dict(zip(pipelines, ranks.mean_ranks(means[:, pipelines]).tolist(), strict=True))
+        return Ranking(datasets, pipelines, means, ranked, ranks.friedman(means[:, pipelines]))
+
+    @cached_property
+    def overall(self) -> list[Comparison]:
+        """Over the data sets, each pipeline against its baseline."""
+        return self._over_datasets(self.baselines)
+
+    @cached_property
+    def against_control(self) -> list[Comparison]:
+        """Over the data sets, each pipeline against the chosen one, or the first baseline."""
+        against, names = self.manifest.against, self.record.names
+        controls = [names.index(against) if against else self.baselines[0]] * len(names)
+        return self.overall if controls == self.baselines else self._over_datasets(controls)
+
+    def wins_ties_losses(self, comparison: Comparison) -> tuple[int, int, int]:
+        """Data sets on which a pipeline leads, is within the margin, and trails."""
+        assert self.ranking
+        lead = (
+            self.ranking.means[:, comparison.pipeline] - self.ranking.means[:, comparison.baseline]
+        )
+        wins, losses = int((lead > self.margin).sum()), int((lead < -self.margin).sum())
+        return wins, len(lead) - wins - losses, losses
+
+    def choice(self, dataset: int) -> Choice | None:
+        means = self.sign * self.means[dataset]
+        if np.isnan(means).all():
+            return None
+        best = int(np.nanargmax(means))
+        ratio = self.manifest.datasets[dataset].test_ratio
+        tolerance = max(corrected_error(self.scores[dataset][best], ratio), self.margin)
+        close = np.flatnonzero(means >= means[best] - tolerance).tolist()
+        return Choice(self._simplest(close, self.comparisons[dataset], [dataset]), best, tolerance)
+
+    @cached_property
+    def overall_choice(self) -> Choice | None:
+        if not (ranking := self.ranking):
+            return None
+        best = min(ranking.pipelines, key=ranking.ranks.__getitem__)
+        behind = ranking.means[:, [best]] - ranking.means
+        # Data sets differ far more than pipelines do, so the error is that of the difference.
+        errors = np.maximum(behind.std(axis=0, ddof=1) / np.sqrt(len(behind)), self.margin)
+        close = [at for at in ranking.pipelines if behind[:, at].mean() <= errors[at]]
+        chosen = self._simplest(close, self.overall, ranking.datasets)
+        return Choice(chosen, best, float(errors[chosen]))
+
+    def columns(self, dataset: int, pipeline: int) -> float:
+        """How many columns or components a pipeline's classifier gets, on average."""
+        every = len(self.manifest.datasets[dataset].columns)
+        folds = self.record.details.get((dataset, pipeline)) or [{}]
+        return sum(fold.get("columns", every) for fold in folds) / len(folds)
+
+    def selects(self, dataset: int, pipeline: int) -> bool:
+        """Whether its reducer drops columns, rather than mixing all of them into fewer."""
+        return any("kept" in fold for fold in self.record.details.get((dataset, pipeline), []))
+
+    @cached_property
+    def risks(self) -> dict[Place, Risk]:
+        found = {at: pooled(self.record, *at, "probability") for at in self.record.out_of_fold}
+        return {at: Risk.of(*predicted) for at, predicted in found.items() if predicted}
+
+    def inflates_risk(self, dataset: int, pipeline: int) -> bool:
+        risk = self.risks.get((dataset, pipeline))
+        baseline = self.baselines[pipeline]
+        unsampled = self.manifest.pipelines[baseline][1] == NONE
+        return (
+            risk is not None
+            and self.manifest.pipelines[pipeline][1] != NONE
+            and risk.inflated(self.risks.get((dataset, baseline)) if unsampled else None)
+        )
+
+    def _over_datasets(self, baselines: list[int]) -> list[Comparison]:
+        if not (ranking := self.ranking):
+            return []
+        pairs = [(a, baselines[a]) for a in ranking.pipelines if a != baselines[a]]
+        pairs = [(a, b) for a, b in pairs if b in ranking.ranks]
+        means = self.sign * ranking.means
+        differences = [ranks.wilcoxon(means[:, a] - means[:, b]) for a, b in pairs]
+        return self._judged(pairs, differences, allowed=(ranking.friedman_p or 0) < ALPHA)
+
+    def _judged(
+        self, pairs: list[tuple[int, int]], differences: list[Difference], allowed: bool = True
+    ) -> list[Comparison]:
+        adjusted = holm([each.p for each in differences])
+        return [
+            Comparison(
+                *pair, each, p, each.verdict(p if allowed else 1, self.margin, self.sign > 0)
+            )
+            for pair, each, p in zip(pairs, differences, adjusted, strict=True)
+        ]
+
+    def _simplest(self, close: list[int], evidence: list[Comparison], datasets: list[int]) -> int:
+        """No sampler, then no tuning, then the classifier listed first, then the fewest columns.
+
+        A pipeline that a paired test shows to be beaten is not chosen, however simple.
+        """
+        labels = self.manifest.pipelines
+        classifiers = list(dict.fromkeys(classifier for _, _, classifier in labels))
+        clear = [each for each in evidence if abs(each.difference.estimate) > self.margin]
+        beaten = {each.baseline for each in clear if each.verdict == "better"}
+        beaten |= {each.pipeline for each in clear if each.verdict == "worse"}
+
+        def complexity(at: int) -> tuple[float, ...]:
+            reducer, sampler, classifier = labels[at]
+            needed = sum(
+                self.columns(dataset, at)
+                if self.selects(dataset, at)
+                else len(self.manifest.datasets[dataset].columns)
+                for dataset in datasets
+            )
+            plain = (sampler != NONE, self.manifest.tuned[at], classifiers.index(classifier))
+            return at in beaten, *plain, round(needed), reducer != NONE
+
+        return min(close, key=complexity)

@@ -1,0 +1,39 @@
+"""Comparisons and rankings as DataFrames."""
+
+from dataclasses import astuple
+from typing import Any
+
+import pandas as pd
+
+from trimtab.runner.step import CHAIN
+from trimtab.stats.analysis import Analysis, Comparison
+
+COMPARED = ["baseline", "metric", "difference", "low", "high", "p", "p_holm", "verdict"]
+
+
+def verdicts(analysis: Analysis) -> pd.DataFrame:
+    labels = analysis.manifest.pipelines
+    rows = [
+        [summary.name, *labels[each.pipeline], *_compared(analysis, each)]
+        for summary, family in zip(analysis.manifest.datasets, analysis.comparisons, strict=True)
+        for each in family
+    ]
+    return pd.DataFrame(rows, columns=["dataset", *CHAIN, *COMPARED])
+
+
+def ranking(analysis: Analysis) -> pd.DataFrame:
+    columns = [*CHAIN, "mean_rank", "wins", "ties", "losses", *COMPARED]
+    compared = {each.pipeline: each for each in analysis.against_control}
+    rows = []
+    for at, rank in analysis.ranking.ranks.items() if analysis.ranking else ():
+        row = [*analysis.manifest.pipelines[at], rank]
+        if each := compared.get(at):
+            row += [*analysis.wins_ties_losses(each), *_compared(analysis, each)]
+        rows.append(dict(zip(columns, row, strict=False)))
+    return pd.DataFrame(rows, columns=columns).sort_values("mean_rank", ignore_index=True)
+
+
+def _compared(analysis: Analysis, each: Comparison) -> list[Any]:
+    baseline = analysis.record.names[each.baseline]
+    judged = [each.adjusted_p, each.verdict]
+    return [baseline, analysis.metric.label, *astuple(each.difference), *judged]
