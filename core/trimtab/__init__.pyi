@@ -1,3 +1,9 @@
+from .api.loading import load as load
+from .api.loading import load_all as load_all
+from .api.result import Result as Result
+from .api.result import read_run as read_run
+from .api.running import run as run
+from .config.experiment import Experiment as Experiment
 from .data.dataset import Dataset as Dataset
 from .data.dataset import Listing as Listing
 from .data.names import distinct_names as distinct_names
@@ -6,8 +12,10 @@ from .data.roles import build_dataset as build_dataset
 from .data.sample import level_names as level_names
 from .data.table_file import ColumnKind as ColumnKind
 from .data.table_file import TableFile as TableFile
+from .errors import ConfigError as ConfigError
 from .errors import ContractError as ContractError
 from .errors import DataError as DataError
+from .errors import StoreError as StoreError
 from .errors import TrimtabError as TrimtabError
 from .errors import suggest as suggest
 from .files import atomic_write as atomic_write

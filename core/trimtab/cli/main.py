@@ -1,0 +1,67 @@
+"""The `trimtab` command. Each command imports what it needs only when it runs."""
+
+import gc
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from trimtab.cli import data, plugins, report, run
+from trimtab.errors import TrimtabError, describe
+from trimtab.version import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(run.run)
+app.command()(report.report)
+app.add_typer(data.app, name="data", no_args_is_help=True)
+app.add_typer(plugins.app, name="plugins", no_args_is_help=True)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"trimtab {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks.")] = False,
+) -> None:
+    """Which columns can go, whether rebalancing helps, and whether the difference is real.
+
+    Exit codes: 0 for success, 1 for a run with failures, 2 for bad input.
+    """
+
+
+def main() -> None:
+    # Importing the scientific stack makes a million objects that never become garbage.
+    gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    arguments = [word for word in sys.argv[1:] if word != "--debug"]  # it may stand anywhere
+    debug = len(arguments) < len(sys.argv) - 1
+    try:
+        app(arguments, prog_name="trimtab", obj={"debug": debug})
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if debug:
+            raise
+        from trimtab.api.progress import say
+
+        expected = isinstance(error, TrimtabError | OSError)
+        text = str(error) if expected else f"{describe(error)}\nAdd --debug for the traceback."
+        say(f"Error: {text}", "red")
+        sys.exit(2 if expected else 1)
+    finally:
+        gc.freeze()  # nor need they be searched for cycles at exit

@@ -1,0 +1,30 @@
+"""`trimtab report`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")],
+    format: Annotated[
+        Literal["terminal", "html", "markdown", "latex", "json"] | None,
+        typer.Option(help="By default, what the output's suffix names."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Instead of stdout.")
+    ] = None,
+) -> None:
+    """Render a stored run, without refitting."""
+    from trimtab.api import progress
+    from trimtab.api.result import read_run
+    from trimtab.report.building import build_report
+
+    result = read_run(folder)
+    if output:
+        result.save_report(output, format)
+    elif format in (None, "terminal"):
+        progress.show(build_report(result.analysis, with_figures=False))
+    else:
+        print(result.report(format), end="")

@@ -1,0 +1,64 @@
+"""`trimtab run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from trimtab.config.experiment import Experiment
+
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The run folder.  [default: runs/NAME]")
+]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="Worker processes.  [default: all cores]")
+]
+
+
+def run(
+    context: typer.Context,
+    config: Annotated[Path, typer.Argument(help="The experiment, as a TOML file.")],
+    out: Out = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the plan and what is done; fit nothing.")
+    ] = False,
+) -> None:
+    """Run or resume an experiment, and print its report."""
+    from trimtab.api import progress, running
+    from trimtab.config.reading import read_experiment
+    from trimtab.runner import folder
+
+    experiment = read_experiment(config)
+    out = out or folder.default(experiment.name, config)
+    if dry_run:
+        progress.show(running.preview(experiment, out))
+    else:
+        run_to_exit(context, experiment, out, jobs, scheduler)
+
+
+def run_to_exit(
+    context: typer.Context,
+    experiment: "Experiment",
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None = None,
+) -> None:
+    from trimtab.api import progress, running
+
+    try:
+        result = running.run(experiment, out=out, jobs=jobs, scheduler=scheduler, verbose=True)
+    except KeyboardInterrupt:
+        progress.say(
+            f"Interrupted. Finished work is kept in {out}: run the same command to resume."
+        )
+        raise typer.Exit(130) from None
+    if context.obj["debug"]:
+        for traceback in result.analysis.record.tracebacks.values():
+            progress.say(traceback)
+    progress.say(f"\nThe full report is {out / 'report.html'}, beside scores.csv and config.toml.")
+    raise typer.Exit(int(result.failed))
