@@ -10,6 +10,7 @@ from trimtab.data.sample import Codes
 from trimtab.data.wording import flags
 
 LARGEST_GROUP = 0.2  # of the rows; beyond it, folds cannot be of a size
+FEW_COPIES = 0.002  # of a class; too few to move a score
 FEWEST_PATTERNS = 30
 FEWEST_IDS = 20
 MOST_ROWS = 200_000
@@ -63,7 +64,7 @@ def copy_groups(X: pd.DataFrame, y: Codes) -> Codes | None:
     # A pattern that many ordinary rows share, such as all zeros, is a fact of the population.
     natural = held > max(10, len(common) / 100)
     rare = [rows[~natural[rows]] for rows in classes if rows is not common]
-    rare = [rows for rows in rare if len(pd.unique(rows)) < len(rows)]
+    rare = [rows for rows in rare if len(pd.unique(rows)) < (1 - FEW_COPIES) * len(rows)]
     variety = np.count_nonzero(held) / len(common)
     if not rare or not (
         variety >= 0.9

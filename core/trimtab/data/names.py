@@ -17,7 +17,9 @@ RECORDS = {"case", "claim", "encounter", "invoice", "order", "record", "row", "s
 CODE_WORDS = {"id", "cd", "code", "type", "category", "zip", "zipcode", "postcode", "region"}
 
 
-def find_column(name: object, columns: Sequence[str], option: str = "") -> str:
+def find_column(
+    name: object, columns: Sequence[str], option: str = "", *, by_position: bool = True
+) -> str:
     """The column with this name, in any letter case, or else at this position.
 
     Positions count from 1, or back from -1; "first" and "last" work too.
@@ -32,7 +34,8 @@ def find_column(name: object, columns: Sequence[str], option: str = "") -> str:
     if len(alike) == 1:
         return alike[0]
     position = {"first": "1", "last": "-1"}.get(text, text)
-    if re.fullmatch(r"-?[1-9][0-9]{0,8}", position) and abs(at := int(position)) <= len(columns):
+    at = int(position) if re.fullmatch(r"-?[0-9]{1,9}", position) else 0
+    if by_position and 0 < abs(at) <= len(columns):
         return columns[at - (at > 0)]
     place = f" ({option})" if option else ""
     raise DataError(f"There is no column {text!r}{place}. {suggest(text, columns)}")
@@ -74,6 +77,8 @@ def names_id(name: str) -> bool:
     words = _words(name)
     if not words:
         return False
+    if words in (["index"], ["index", "level"]):  # as pandas saves its row labels
+        return True
     numbered = words[-1] in NUMBER_WORDS and len(words) > 1 and words[-2] in RECORDS
     return numbered or names_entity(name) or words[0] == "id" or words[-1] in ID_WORDS
 

@@ -13,6 +13,7 @@ from trimtab.data.wording import flags, listed
 MOST_CELLS = 1_000_000
 ROWS_PER_CLASS = (500, 10_000)
 MOST_CLASSES = 10
+FEWEST_ROWS = 20  # of a class; smaller ones add only noise
 BINS = 10
 SIGMAS = 4.0  # above chance; strict, because every column is a try
 
@@ -66,6 +67,7 @@ def _sample(rows: Codes, y: Codes, columns: int) -> Codes:
     """Up to as many rows of each large class, shuffled. An AUC does not depend on the shares."""
     counts = np.bincount(y[rows])
     classes = np.argsort(-counts, kind="stable")[:MOST_CLASSES]
+    classes = classes[: max(2, np.sum(counts[classes] >= FEWEST_ROWS))]
     most = int(np.clip(MOST_CELLS // (max(columns, 1) * len(classes)), *ROWS_PER_CLASS))
     random = np.random.default_rng(0)
     return np.concatenate([random.permutation(rows[y[rows] == label])[:most] for label in classes])
@@ -135,7 +137,7 @@ def _is_code(column: pd.Series, y: Codes) -> bool:
         return len(values) > 2
     rows, hits = _tally(codes[codes >= 0], y[codes >= 0] == y[0])
     rates, rows = (hits / rows)[rows >= 20], rows[rows >= 20]
-    if len(rates) < 5 or rows.sum() < 0.8 * len(y):
+    if len(rates) < 5 or rows.sum() < 0.8 * len(y) or rows.max() > rows.sum() / 2:
         return False
     mean = np.average(rates, weights=rows)
     spread = np.average((rates - mean) ** 2, weights=rows)

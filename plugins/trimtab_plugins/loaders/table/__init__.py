@@ -1,0 +1,1 @@
+"""The `table` loader. A `Source` per format yields raw cells, and `cells` gives them types."""

@@ -1,0 +1,164 @@
+"""Where a table starts among title rows, and whether it has a header and a row of units."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from trimtab import DataError
+from trimtab_plugins.loaders.table.records import Record, is_filler
+from trimtab_plugins.loaders.table.source import Source, column_names
+
+LAYOUT_OPTIONS = {"skip_rows", "header", "units_row", "skip_footer"}
+VALUE = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,:/'+\-\sTZeE%)$€£]*|true|false", re.IGNORECASE)
+BODY_ROWS = 40
+MOST_TITLES = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The line on which the data starts, and the header's cells if there is one."""
+
+    first_line: int
+    header: list[str] | None
+
+
+def find_layout(source: Source, head: list[Record]) -> Layout:
+    """Judge the first records of a file, and give the source its names and settings."""
+    options = source.options
+    rows = [(line, [c.strip() for c in cells]) for line, cells in head if not is_filler(cells)]
+    if not rows:
+        raise DataError(f"{source.path.name} has no cell with a value. Export it again.")
+    body = _Body([cells for _, cells in rows[: MOST_TITLES + BODY_ROWS]], options.markers)
+    at = 0 if options.skip_rows is not None else body.first_row()
+    line, cells = rows[at]
+    header = body.is_header(at) if options.header is None else options.header
+    units = options.units_row
+    if units is None:
+        units = header and body.is_units(at + 1)
+    data = rows[at + header + units :]
+    if not data:
+        raise source.no_rows()
+
+    # Separators at the end of the header or of the rows alone do not make a file ragged.
+    if not header or not any(cells[body.width :]):
+        spare = all(not any(row[len(cells) :]) for row in body.rows)
+        cells = (cells + [""] * body.width)[: body.width] if spare or not header else cells
+    source.names = column_names(cells if header else [""] * body.width)
+    source.settings |= {"skip_rows": line - 1, "header": header, "units_row": units}
+    if at:
+        source.say(
+            f"The table starts on {source.unit} {line}, below {rows[0][1][0][:40] or 'a title'!r}. "
+            "If not, use --skip-rows."
+        )
+    if not header and options.header is None:
+        source.say(
+            f"The file has no header, so its columns are named column1 to column{body.width}. "
+            "If its first row does hold names, use --header."
+        )
+    if units and options.units_row is None:
+        source.say(
+            f"Left out {source.unit} {rows[at + 1][0]}, which holds units. If it is data, use "
+            "--no-units-row."
+        )
+    return Layout(data[0][0], cells if header else None)
+
+
+class _Body:
+    """What the rows of data look like, judged by the last of the rows at hand."""
+
+    def __init__(self, rows: list[list[str]], markers: frozenset[str]) -> None:
+        self.all = rows
+        self.markers = markers
+        lower = rows[max(min(len(rows) - 1, 1), len(rows) - BODY_ROWS) :]
+        self.width = Counter(map(len, reversed(lower))).most_common(1)[0][0]
+        self.rows = [row for row in lower if len(row) == self.width]
+        self.columns = list(zip(*self.rows, strict=True))
+        self.filled = sorted(sum(map(bool, row)) for row in self.rows)[len(self.rows) // 2]
+        self.of_values = [at for at, cells in enumerate(self.columns) if self._holds_values(cells)]
+
+    def first_row(self) -> int:
+        """The header, or else the first row of data."""
+        top = self.all[:MOST_TITLES]
+        data = next((at for at, row in enumerate(top) if self._is_data(row)), None)
+        wide = [at for at, row in enumerate(top[:data]) if self._is_wide(row)]
+        if data is None:
+            wide = wide[:2]
+        if wide:  # a row of group names, or of units, has fewer distinct cells than the header
+            return max(wide, key=lambda at: self._name_count(top[at]))
+        return next((at for at, row in enumerate(top) if not self._is_title(row)), 0)
+
+    def is_header(self, at: int) -> bool:
+        row, below = self.all[at], self.all[at + 1 :]
+        if not below:
+            return not any(map(VALUE.fullmatch, row))
+        if len(row) != self.width:
+            return not any(map(VALUE.fullmatch, row))
+        again = sum(self._recurs(row, column, below) for column in range(self.width))
+        if not self.of_values:
+            return not again or 2 * again < self.width
+        values, words = self._values_and_words(row)
+        if values:
+            return words >= values or self._counts_up(row, below)
+        return bool(words) or not again
+
+    def is_units(self, at: int) -> bool:
+        if at + 1 >= len(self.all) or len(row := self.all[at]) != self.width:
+            return False
+        values, words = self._values_and_words(row)
+        below = self.all[at + 1 :]
+        like_data = any(
+            self._recurs(row, column, below) or re.search(r"\d\d", cell)
+            for column, cell in enumerate(row)
+        )
+        return bool(words) and not values and not like_data
+
+    def _holds_values(self, cells: tuple[str, ...]) -> bool:
+        filled = [cell for cell in cells if cell not in self.markers]
+        return 2 * sum(1 for cell in filled if VALUE.fullmatch(cell)) > len(filled)
+
+    def _values_and_words(self, row: list[str]) -> tuple[int, int]:
+        """How many of the columns of numbers and dates hold one here, and how many hold text."""
+        cells = [row[at] for at in self.of_values if at < len(row) and row[at] not in self.markers]
+        values = sum(1 for cell in cells if VALUE.fullmatch(cell))
+        return values, len(cells) - values
+
+    def _is_title(self, row: list[str]) -> bool:
+        return row[0].startswith(("# ", "sep=")) or (sum(map(bool, row)) == 1 < self.filled)
+
+    def _is_wide(self, row: list[str]) -> bool:
+        filled = sum(map(bool, row)) + (not row[0])  # a column of row labels often has no name
+        commented = row[0].startswith("# ") and len(row) != self.width
+        return 2 * filled > self.filled and not commented and not row[0].startswith("sep=")
+
+    def _is_data(self, row: list[str]) -> bool:
+        values, words = self._values_and_words(row)
+        return len(row) == self.width and self._is_wide(row) and values > words
+
+    def _name_count(self, row: list[str]) -> tuple[bool, int]:
+        named = sum(map(bool, row)) + (not row[0])
+        groups = len(set(row)) <= len(row) / 2
+        return not groups, min(named, self.width)
+
+    def _recurs(self, row: list[str], column: int, below: list[list[str]]) -> bool:
+        """Whether a cell is found again in its column, other than in a repeated header."""
+        cell = row[column]
+        others = (other for other in below if len(other) > column and other != row)
+        return cell not in self.markers and any(other[column] == cell for other in others)
+
+    def _counts_up(self, row: list[str], below: list[list[str]]) -> bool:
+        """Whether a row of numbers holds names, such as 0, 1, 2 or years or wavelengths."""
+        steps = self._steps(row)
+        if not steps or min(steps) <= 0:
+            return False
+        rising = [min(self._steps(other), default=0) > 0 for other in below[:BODY_ROWS]]
+        if 2 * sum(rising) > len(rising):
+            return False
+        texts = [at for at, cell in enumerate(row) if cell and not VALUE.fullmatch(cell)]
+        if any(self._recurs(row, at, below) for at in texts):
+            return False
+        return len(steps) >= 8 or (set(steps) == {1} and len(steps) + bool(texts) >= 2)
+
+    def _steps(self, row: list[str]) -> list[float]:
+        numbers = [float(cell) for cell in row if re.fullmatch(r"\d+(\.\d+)?", cell)]
+        return [after - before for before, after in pairwise(numbers)]

@@ -1,0 +1,91 @@
+"""A text file, gzipped or not, as blocks of whole lines."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from trimtab import DataError
+
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+EXAMINED_BYTES = 2**26  # a later byte that does not fit is an error, never a wrong letter
+BLOCK = 2**23
+LONGEST_RECORD = 2**17
+
+
+class TextFile:
+    """Every line of a block ends in "\\n", whatever the file has; only its last may have none."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.path = path
+        with path.open("rb") as raw:
+            self.gzipped = raw.read(2) == b"\x1f\x8b"
+            raw.seek(0)
+            with self._bytes(raw) as stream:
+                start = stream.read(EXAMINED_BYTES)
+                self.size = len(start) * path.stat().st_size / max(raw.tell(), 1)
+        self.encoding = encoding or self._detect(start)
+
+    def blocks(self, first_line: int = 1, size: int | None = None) -> Iterator[str]:
+        """The text from a line on, cut where no double quote is open."""
+        with self.path.open("rb") as raw, self._bytes(raw) as stream, self._text(stream) as text:
+            for _ in islice(text, first_line - 1):
+                pass
+            while block := text.read(size or BLOCK):
+                parts = [block, "" if block.endswith("\n") else text.readline()]
+                quotes, extra = sum(part.count('"') for part in parts if '"' in part), 0
+                while quotes % 2 and extra < LONGEST_RECORD and (line := text.readline()):
+                    parts.append(line)
+                    quotes, extra = quotes + line.count('"'), extra + len(line)
+                yield "".join(parts).removeprefix("\ufeff")
+
+    def head(self, first_line: int = 1, lines: int = 20) -> str:
+        """The first few thousand characters, and at least this many lines."""
+        head = ""
+        for block in self.blocks(first_line, 2**14):
+            head += block
+            if head.count("\n") >= lines and head.strip():
+                break
+        return head
+
+    def _detect(self, content: bytes) -> str:
+        import chardet
+
+        found = chardet.detect(content, max_bytes=len(content) or 1, include_encodings=ENCODINGS)
+        if found["encoding"] is None:
+            raise DataError(
+                f"{self.path.name} holds control characters or binary data, so it does not look "
+                "like a table. The formats are delimited text, xlsx, Parquet, ARFF and KEEL. If "
+                "it is text, name its --encoding, such as utf-8."
+            )
+        return found["encoding"].lower().replace("ascii", "utf-8")
+
+    @contextmanager
+    def _bytes(self, raw: BinaryIO) -> Iterator[BinaryIO | gzip.GzipFile]:
+        try:
+            yield gzip.GzipFile(fileobj=raw) if self.gzipped else raw
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise DataError(
+                f"{self.path.name} is a truncated or damaged gzip file ({error}). Copy it again."
+            ) from None
+
+    @contextmanager
+    def _text(self, stream: BinaryIO | gzip.GzipFile) -> Iterator[io.TextIOWrapper]:
+        try:
+            text = io.TextIOWrapper(stream, self.encoding)
+        except LookupError:
+            raise DataError(
+                f"--encoding {self.encoding!r} is unknown. Usual ones are utf-8, utf-16 and cp1252."
+            ) from None
+        try:
+            with text:
+                yield text
+        except UnicodeError as error:
+            raise DataError(
+                f"{self.path.name} is not whole {self.encoding} text ({error}). If it is not "
+                "truncated, name its --encoding, such as cp1252."
+            ) from None

@@ -1,0 +1,150 @@
+"""Writing Arrow tables as CSV, TSV, Parquet or xlsx, a batch at a time."""
+
+import datetime as dt
+import gzip
+import math
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trimtab import DataError, atomic_write, spreadsheet_text
+
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+TYPED_SUFFIXES = (".parquet", ".xlsx")
+SHEET_ROWS, SHEET_COLUMNS, CELL_LENGTH, CELL_INTEGERS = 1_048_576, 16_384, 32_767, 10**15
+
+
+def output_format(path: Path) -> str:
+    """The suffix that names the format."""
+    name = path.name.lower()
+    for suffix in TEXT_SUFFIXES + TYPED_SUFFIXES:
+        if name.endswith(suffix) or (suffix in TEXT_SUFFIXES and name.endswith(f"{suffix}.gz")):
+            return suffix
+    raise DataError(
+        f"Cannot tell the format of {path.name!r}. End its name in .csv, .tsv or .txt (each also "
+        "with .gz), .parquet or .xlsx."
+    )
+
+
+def write_tables(path: Path, tables: Iterable[pa.Table], source: Path, separator: str = ",") -> int:
+    """Write the tables as one file that is not `source`, and return the number of rows."""
+    suffix = output_format(path)
+    sizes = []
+
+    def counted() -> Iterator[pa.Table]:
+        for table in tables:
+            sizes.append(table.num_rows)
+            yield table
+        if not sizes:
+            raise DataError(f"There are no rows to write to {path.name}.")
+
+    try:
+        with atomic_write(path, [source]) as scratch:
+            if suffix == ".parquet":
+                _write_parquet(scratch, counted())
+            elif suffix == ".xlsx":
+                _write_workbook(scratch, counted())
+            else:
+                _write_text(scratch, counted(), "\t" if suffix == ".tsv" else separator)
+    except OSError as error:
+        raise DataError(f"Cannot write {path}: {error.strerror or error}.") from None
+    return sum(sizes)
+
+
+def _write_parquet(path: Path, tables: Iterator[pa.Table]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    first = next(tables)
+    # Looking for repeats among measurements costs more than all the rest, and finds none.
+    repeating = [field.name for field in first.schema if not pa.types.is_floating(field.type)]
+    with ParquetWriter(path, first.schema, use_dictionary=repeating) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table if table.schema == first.schema else table.cast(first.schema))
+
+
+def _write_text(path: Path, tables: Iterator[pa.Table], separator: str) -> None:
+    first = next(tables)
+    header = pa.table([[name] for name in first.column_names], first.column_names)
+    gzipped = path.suffix.lower() == ".gz"
+    with path.open("wb") as raw, gzip.GzipFile("", "wb", 6, raw, 0) if gzipped else raw as file:
+        for table in chain([header, first], tables):
+            cells = [_text_cells(column, separator) for column in table.columns]
+            if len(cells) == 1:  # an empty line would be no row
+                cells = [pc.if_else(pc.equal(cells[0], ""), '""', cells[0])]
+            lines = pc.binary_join_element_wise(*cells, separator).to_pylist()
+            file.write("\n".join([*lines, ""]).encode())
+
+
+def _text_cells(column: pa.ChunkedArray, separator: str) -> pa.Array:
+    try:
+        text = column.cast(pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, structures and raw bytes
+        text = pa.chunked_array(
+            [[v if v is None else str(v) for v in column.to_pylist()]], "string"
+        )
+    text = text.fill_null("").combine_chunks()
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return text
+    if pa.types.is_timestamp(column.type):
+        return pc.replace_substring_regex(text, r"\.0+($|[Z+-])", r"\1")
+    odd = pc.match_substring_regex(text, r"(?s)^\W.*[^0-9.]")
+    if pc.any(odd).as_py():
+        guarded = [spreadsheet_text(cell) for cell in text.filter(odd).to_pylist()]
+        text = pc.replace_with_mask(text, odd, pa.array(guarded, pa.string()))
+    needy = pc.match_substring_regex(text, f'["\r\n{separator}]')
+    if pc.any(needy).as_py():
+        escaped = pc.replace_substring(text, '"', '""')
+        text = pc.if_else(needy, pc.binary_join_element_wise('"', escaped, '"', ""), text)
+    return text
+
+
+def _write_workbook(path: Path, tables: Iterator[pa.Table]) -> None:
+    import xlsxwriter
+
+    first = next(tables)
+    rows = chain.from_iterable(
+        zip(*(column.to_pylist() for column in table.columns), strict=True)
+        for table in chain([first], tables)
+    )
+    options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+    with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
+        sheet = book.add_worksheet()
+        styles = {
+            False: book.add_format({"num_format": "yyyy-mm-dd"}),
+            True: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+        }
+        for number, row in enumerate(chain([first.column_names], rows)):
+            if number >= SHEET_ROWS or len(row) > SHEET_COLUMNS:
+                raise DataError(
+                    f"A sheet holds {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns, and this "
+                    "table has more. Write .csv or .parquet."
+                )
+            for at, value in enumerate(row):
+                if value is not None and value == value and value != "":
+                    _write_cell(sheet, number, at, value, styles)
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[bool, Any]) -> None:
+    if isinstance(value, bool):
+        sheet.write_boolean(row, column, value)
+    elif isinstance(value, dt.date) and value.year > 1900:
+        timed = isinstance(value, dt.datetime) and value.time() != dt.time()
+        sheet.write_datetime(row, column, value, styles[timed])
+    elif (isinstance(value, int) and abs(value) < CELL_INTEGERS) or (
+        isinstance(value, float | Decimal) and math.isfinite(value)
+    ):
+        sheet.write_number(row, column, float(value))
+    elif len(text := str(value)) > CELL_LENGTH:
+        raise DataError(
+            f"Row {row + 1} has a text of {len(text):,} characters, and a sheet's cell holds "
+            f"{CELL_LENGTH:,}. Write .csv or .parquet."
+        )
+    elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes this for its XML
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, column, text)
