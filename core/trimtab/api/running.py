@@ -73,7 +73,7 @@ def run(
         store = stack.enter_context(closing(Store(folder and run_folder.claim(folder))))
         manifest = Manifest.of(plan)
         if folder:
-            previous = (store.manifest() or {}).get("config")
+            previous = earlier.config if (earlier := store.manifest()) else None
             run_folder.begin(folder, manifest.config, previous, experiment.source.path)
         total = execution.register(plan, manifest, store)
         missing = sum(execution.count_missing(plan, store).values())

@@ -53,7 +53,7 @@ class Component:
     factory: Factory
     summary: str = ""
     _: KW_ONLY
-    accepts: Collection[Capability] | None = None
+    accepts: Collection[str] | None = None
     reference: str = ""
     defaults: Mapping[str, Any] = field(default_factory=dict)
     needs: Needs = "score"

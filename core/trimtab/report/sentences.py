@@ -154,7 +154,7 @@ def _choice(analysis: Analysis) -> Iterator[str]:
         yield f"{shown[0]} is the only pipeline, so nothing is compared."
     else:
         if choice.pipeline == choice.best:
-            reason = "it is the best, and nothing simpler is as good"
+            reason = "it is the best, and nothing simpler comes close"
         else:
             within = "the margin" if choice.tolerance == analysis.margin else "one standard error"
             reason = f"it is the simplest within {within} of the best, {shown[choice.best]}"

@@ -27,7 +27,7 @@ def count_missing(plan: Plan, store: Store | None) -> dict[int, int]:
 def register(plan: Plan, manifest: Manifest, store: Store) -> int:
     """Make the plan the store's latest run, and count its distinct cells."""
     cells = ((at, *cell) for at in range(len(plan.studies)) for cell in plan.cells(at))
-    store.begin(manifest.to_json(), cells)
+    store.begin(manifest, cells)
     [[total]] = store.rows("SELECT count(DISTINCT key) FROM cells")
     return total
 

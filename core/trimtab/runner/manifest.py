@@ -1,5 +1,6 @@
 """What a run says about itself: enough to report on it, and to repeat it, without its data."""
 
+import json
 import platform
 import warnings
 from dataclasses import dataclass, replace
@@ -79,21 +80,19 @@ class Manifest:
             versions={name: version for name, version in versions.items() if version},
         )
 
-    def to_json(self) -> dict[str, Any]:
-        lists = {"datasets": self.datasets, "left_out": self.left_out, "metrics": self.metrics}
-        return vars(self) | {name: [vars(each) for each in items] for name, items in lists.items()}
+    def to_json(self) -> str:
+        return json.dumps(self, default=vars)
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(
-            **stored
-            | {
-                "datasets": [DataSummary(**each) for each in stored["datasets"]],
-                "left_out": [LeftOut(**each) for each in stored["left_out"]],
-                "metrics": [MetricSummary(**each) for each in stored["metrics"]],
-                "pipelines": [tuple(each) for each in stored["pipelines"]],
-            }
+    def from_json(cls, text: str) -> Self:
+        stored = json.loads(text)
+        stored.update(
+            datasets=[DataSummary(**each) for each in stored["datasets"]],
+            left_out=[LeftOut(**each) for each in stored["left_out"]],
+            metrics=[MetricSummary(**each) for each in stored["metrics"]],
+            pipelines=[tuple(each) for each in stored["pipelines"]],
         )
+        return cls(**stored)
 
 
 def _dependence(table: Table) -> dict[str, Any]:

@@ -33,9 +33,8 @@ class Record:
 
     @classmethod
     def read(cls, store: Store) -> Self:
-        if (stored := store.manifest()) is None:
+        if (manifest := store.manifest()) is None:
             raise StoreError(f"{store.name} holds no run yet. Run the experiment first.")
-        manifest = Manifest.from_json(stored)
         folds, pipelines = manifest.folds, len(manifest.pipelines)
         values = [
             np.full((pipelines, each.repeats * folds, len(manifest.metrics)), np.nan)

@@ -51,11 +51,11 @@ class Imputation:
 
     @classmethod
     def fit(cls, table: Table, y: Codes, imputer: Any, owner: str) -> Self:
-        empty = np.isnan(table.values).all(axis=0)
-        seen = [at for at in table.numeric if not empty[at]]
+        empty = np.flatnonzero(np.isnan(table.values).all(axis=0)).tolist()
+        seen = sorted(set(table.numeric) - set(empty))
         if seen:
             imputer.fit(table.columns(seen).values, y.copy())
-        return cls(imputer, owner, seen, np.flatnonzero(empty).tolist())
+        return cls(imputer, owner, seen, empty)
 
     def transform(self, table: Table) -> Table:
         gaps = np.flatnonzero(np.isnan(table.values).any(axis=1))
@@ -64,7 +64,7 @@ class Imputation:
         values = table.values.copy()
         values[:, self.empty] = 0.0
         if len(gaps) and self.seen:
-            cells = np.ix_(gaps, self.seen)
+            cells = gaps[:, None], np.array(self.seen)
             filled = self.imputer.transform(values[cells])
             values[cells] = check_array(filled, (len(gaps), len(self.seen)), self.owner)
         return table.with_values(values)

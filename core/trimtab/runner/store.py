@@ -1,6 +1,5 @@
 """The SQLite file that keeps every finished result under its identity."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ import numpy as np
 from trimtab.data.sample import Codes
 from trimtab.errors import StoreError
 from trimtab.runner.evaluation import Outcome
+from trimtab.runner.manifest import Manifest
 from trimtab.runner.prediction import Prediction
 
 FORMAT_VERSION = 1
@@ -73,12 +73,12 @@ class Store:
                 self._db.execute("PRAGMA journal_mode = DELETE")
         self._db.close()
 
-    def begin(self, manifest: dict[str, Any], cells: Iterable[tuple[Any, ...]]) -> None:
+    def begin(self, manifest: Manifest, cells: Iterable[tuple[Any, ...]]) -> None:
         """Make this run the latest. Earlier failures are forgotten, and so tried again."""
         with self._explained(), self._db as db:
             for table in ("manifest", "cells", "failures"):
                 db.execute(f"DELETE FROM {table}")
-            db.execute("INSERT INTO manifest VALUES (?)", [json.dumps(manifest)])
+            db.execute("INSERT INTO manifest VALUES (?)", [manifest.to_json()])
             db.executemany("INSERT INTO cells VALUES (?, ?, ?, ?, ?)", cells)
 
     def commit(self, outcomes: list[Outcome]) -> None:
@@ -100,8 +100,9 @@ class Store:
         with self._explained():
             yield from self._db.execute(query, arguments)
 
-    def manifest(self) -> dict[str, Any] | None:
-        return next((json.loads(text) for [text] in self.rows("SELECT json FROM manifest")), None)
+    def manifest(self) -> Manifest | None:
+        found = list(self.rows("SELECT json FROM manifest"))
+        return Manifest.from_json(found[0][0]) if found else None
 
     def measured(self, key: str) -> set[str]:
         return {metric for [metric] in self.rows("SELECT metric FROM metrics WHERE key = ?", key)}

@@ -47,8 +47,7 @@ def module_version(name: str) -> str:
         file = None if top in LIBRARIES else _file_of(module)
         if source is None and (top in LIBRARIES or (top != home and _is_installed(file))):
             found[top] = library_version(top)
-        elif source is not None or file:
-            source = file.read_bytes() if source is None and file else source
+        elif source := source or (file and file.read_bytes()):
             found[module] = hashlib.sha256(source).hexdigest()
             package = module if file and file.stem == "__init__" else module.rpartition(".")[0]
             waiting += _imports(source.decode(errors="replace"), package)
@@ -74,7 +73,7 @@ class Fingerprint:
     def __call__(self, value: Any) -> str:
         stream = io.BytesIO()
         pickler = pickle.Pickler(stream, protocol=5)
-        pickler.persistent_id = self._stand_in  # type: ignore[method-assign, assignment]
+        pickler.persistent_id = self._stand_in  # type: ignore[method-assign]
         pickler.dump(value)
         return hashlib.sha256(stream.getvalue()).hexdigest()
 
@@ -117,7 +116,7 @@ def _contents(value: type | FunctionType) -> list[Any]:
             name: getattr(member, "fget", None) or getattr(member, "__func__", member)
             for name, member in vars(value).items()
         }
-        plain = FunctionType | str | int | float | tuple | list | None
+        plain = (FunctionType, str, int, float, tuple, list)
         kept = {
             name: member
             for name, member in members.items()

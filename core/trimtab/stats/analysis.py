@@ -127,7 +127,9 @@ class Analysis:
         behind = ranking.means[:, [best]] - ranking.means
         # Data sets differ far more than pipelines do, so the error is that of the difference.
         errors = np.maximum(behind.std(axis=0, ddof=1) / np.sqrt(len(behind)), self.margin)
-        close = [at for at in ranking.pipelines if behind[:, at].mean() <= errors[at]]
+        # As in the tests, no single data set may decide.
+        typical = np.median(behind, axis=0)
+        close = [at for at in ranking.pipelines if typical[at] <= errors[at]]
         chosen = self._simplest(close, self.overall, ranking.datasets)
         return Choice(chosen, best, float(errors[chosen]))
 

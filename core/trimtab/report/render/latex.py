@@ -101,6 +101,7 @@ def _block(block: Block, draw: Draw) -> Iterator[str]:
 def _tables(table: Table) -> Iterator[str]:
     """Pieces that each fit a page."""
     header, rows = without_bars(table)
+    titles: list[Cell] = list(header)
     for first in range(table.labels, len(header), COLUMNS_PER_TABLE):
         chosen = [*range(table.labels), *range(first, min(first + COLUMNS_PER_TABLE, len(header)))]
         layout = ""
@@ -110,7 +111,7 @@ def _tables(table: Table) -> Iterator[str]:
         step = ROWS_PER_TABLE // (3 if "p" in layout else 1)
         for start in range(0, len(rows), step):
             lines = [
-                _row([row[at] for at in chosen]) for row in [header, *rows[start : start + step]]
+                _row([row[at] for at in chosen]) for row in [titles, *rows[start : start + step]]
             ]
             opening = [rf"\fitwidth{{\begin{{tabular}}{{{layout}}}", r"\toprule", lines[0]]
             yield "\n".join([*opening, r"\midrule", *lines[1:], r"\bottomrule", r"\end{tabular}}"])

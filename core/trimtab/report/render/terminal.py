@@ -103,7 +103,9 @@ def _tables(table: Table, width: int) -> Iterator[RenderableType]:
             )
         for row in zip(*(cells[at] for at in chosen), strict=True):
             drawn.add_row(*row)
-        yield from [*[Text()] * bool(number), drawn]
+        if number:
+            yield Text()
+        yield drawn
 
 
 def _cell(cell: Cell) -> Text:
