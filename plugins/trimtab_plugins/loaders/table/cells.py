@@ -195,7 +195,7 @@ class _Column:
     def _are_codes(self, numbers: np.ndarray) -> bool:
         """Whether reading as numbers would lose something: leading zeros, or the last digits."""
         if _is_text(self.raw.type):
-            if (np.abs(numbers[:SAMPLE] - np.floor(numbers[:SAMPLE])) > 0).any():
+            if (numbers[:SAMPLE] > np.floor(numbers[:SAMPLE])).any():
                 return False
             codes = pc.match_substring_regex(self.distinct, r"^(0[0-9]+|[0-9]{16,})$")
             return bool(pc.any(codes).as_py())

@@ -63,16 +63,13 @@ class Workbook(Source):
             with zipfile.ZipFile(self.path) as archive:
                 size = max(member.file_size for member in archive.infolist())
             require_memory(MEMORY_PER_XML_BYTE * size, self.path.name, "Save it as CSV.")
-        with (
-            self.path.open("rb") as file,
-            CalamineWorkbook.from_filelike(file, load_merged_cells=True) as book,
-        ):
+        with self.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = self._wanted(book.sheet_names) or [
                 sheet.name
                 for sheet in book.sheets_metadata
                 if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
             ]
-            sheets = [book.get_sheet_by_name(name) for name in names]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
         largest = max(sheet.height * sheet.width for sheet in sheets)
         sheet = next(s for s in sheets if s.height * s.width >= NOTES_SHARE * largest)
         self.settings["sheet"] = sheet.name
