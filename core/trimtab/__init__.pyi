@@ -1,5 +1,8 @@
+from .api.comparing import compare as compare
 from .api.loading import load as load
 from .api.loading import load_all as load_all
+from .api.reducing import reduce as reduce
+from .api.relating import dependence as dependence
 from .api.result import Result as Result
 from .api.result import read_run as read_run
 from .api.running import run as run

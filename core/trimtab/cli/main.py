@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from trimtab.cli import data, plugins, report, run
+from trimtab.cli import compare, data, dependence, plugins, reduce, report, run
 from trimtab.errors import TrimtabError, describe
 from trimtab.version import __version__
 
@@ -18,6 +18,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(compare.compare)
+app.command()(reduce.reduce)
+app.command()(dependence.dependence)
 app.command()(run.run)
 app.command()(report.report)
 app.add_typer(data.app, name="data", no_args_is_help=True)

@@ -50,6 +50,8 @@ class Entry(BaseModel):
     tune: Grid = Field({}, description="Values to choose from by a nested search.")
     sweep: Grid = Field({}, description="Values to compare side by side.")
 
+    _loaded: Any = PrivateAttr(None)
+
     @model_validator(mode="before")
     @classmethod
     def _shorthand(cls, given: Any) -> Any:
@@ -58,6 +60,15 @@ class Entry(BaseModel):
     @property
     def parameters(self) -> dict[str, Any]:
         return self.model_extra or {}
+
+    @property
+    def loaded(self) -> Any:
+        """The `Dataset` that this entry stands for, if it need not be loaded again."""
+        return self._loaded
+
+    def standing_for(self, dataset: Any) -> Self:
+        self._loaded = dataset
+        return self
 
 
 Entries = Annotated[list[Entry], BeforeValidator(_as_list), Field(min_length=1)]
@@ -120,6 +131,11 @@ class Skip(Section):
     reducer: Labels = []
     sampler: Labels = []
     classifier: Labels = []
+
+    def matches(self, labels: tuple[str, ...]) -> bool:
+        """Whether it names the pipeline with this reducer, sampler and classifier."""
+        wanted = (self.reducer, self.sampler, self.classifier)
+        return all(not names or label in names for label, names in zip(labels, wanted, strict=True))
 
 
 class Experiment(Section):

@@ -1,11 +1,8 @@
 """Renders the report on a run in any format."""
 
-import io
 import json
 from pathlib import Path
 from typing import Any, Literal, get_args
-
-from rich.console import Console
 
 from trimtab.errors import TrimtabError, suggest
 from trimtab.report.building import build_report
@@ -33,9 +30,7 @@ def render(analysis: Analysis, format: Format, path: Path | None = None) -> str:
     if format == "markdown":
         return markdown.render(report)
     if format == "terminal":
-        text = io.StringIO()
-        terminal.show(report, Console(file=text, width=80, color_system=None, force_jupyter=False))
-        return text.getvalue()
+        return terminal.render(report)
     tables = {
         "verdicts": frames.verdicts(analysis),
         "ranking": frames.ranking(analysis),

@@ -166,14 +166,7 @@ def _without_skipped(experiment: Experiment, pipelines: list[Pipeline]) -> list[
             with placed(experiment, "skip", index, kind):
                 for label in set(labels) - allowed.keys():
                     raise ConfigError(f"No {kind} is called {label!r}. {suggest(label, allowed)}")
-        pipelines = [
-            each
-            for each in pipelines
-            if any(
-                labels and label not in labels
-                for label, labels in zip(each.labels, wanted, strict=True)
-            )
-        ]
+        pipelines = [each for each in pipelines if not skip.matches(each.labels)]
         with placed(experiment, "skip", index):
             if not pipelines:
                 raise ConfigError("That leaves no pipeline to run.")

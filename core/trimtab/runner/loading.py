@@ -29,6 +29,8 @@ class Request:
     def load(self) -> list[Dataset]:
         if self.binding is None:
             datasets = [self.entry.use]
+        elif self.entry.loaded:
+            datasets = [self.entry.loaded]
         else:
             loaded = self.binding.factory(**self.binding.parameters)
             many = isinstance(loaded, list | tuple | Iterator)
@@ -88,7 +90,7 @@ def expand(entry: Entry, registry: Registry, folder: Path) -> list[Request]:
         requests.append(
             Request(
                 path.name if path else str(getattr(entry.use, "__name__", entry.use)),
-                Entry(use=use, label=entry.label, **written),
+                Entry(use=use, label=entry.label, **written).standing_for(entry.loaded),
                 replace(binding, parameters={**binding.parameters, **found}),
                 one_of_many=pattern is not None and len(paths[pattern]) > 1,
             )

@@ -1,5 +1,6 @@
 """A report for the terminal: the verdict, then compact tables."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 
@@ -19,6 +20,13 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def plain(text: str, style: str = "") -> Text:
     """Text that is never read as markup, and cannot steer the terminal."""
     return Text(_CONTROL.sub("\ufffd", text), style=style)
+
+
+def render(report: Report) -> str:
+    """As it shows in a pipe."""
+    text = io.StringIO()
+    show(report, Console(file=text, width=80, color_system=None, force_jupyter=False))
+    return text.getvalue()
 
 
 def show(report: Report, console: Console) -> None:

@@ -1,0 +1,87 @@
+"""Fits the default grid and its repeats to the size of a table.
+
+The sizes come from a formula rather than a clock, so a table gets the same config anywhere.
+"""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from trimtab.config.experiment import NONE, Entry, Skip
+from trimtab.config.preset import PRESET
+from trimtab.data.sample import Sample
+from trimtab.runner.encoding import Encoding
+
+MOST_REPEATS = 10
+CORES = 2  # that the grid is sized for
+START_UP = 4.0  # seconds
+COPIES = 5  # of the encoded training rows that a worker holds at its peak
+Labels = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Size:
+    skip: list[Skip]
+    pipelines: list[Labels]
+    given_up: list[Labels]
+    repeats: int
+    core_seconds: float
+    worker_bytes: float
+
+    def seconds(self, jobs: int) -> float:
+        return START_UP + self.core_seconds / jobs
+
+
+def size_grid(sample: Sample, folds: int) -> Size:
+    preset = PRESET["compare"]
+    entries = [
+        [Entry.model_validate(each) for each in preset[key]]
+        for key in ("reducers", "samplers", "classifiers")
+    ]
+    names = {each.label or each.use: each.use for each in itertools.chain(*entries)}
+    every = list(itertools.product(*([e.label or e.use for e in each] for each in entries)))
+    width = len(sample.table.numeric) + sum(Encoding.fit(sample.table).widths)
+    # Users wait longer for a larger table, but not in proportion.
+    allowed = CORES * min(140.0, 10 + 0.05 * math.sqrt(sample.table.values.size))
+    skip, cuts = ([Skip(**each) for each in preset[key]] for key in ("skip", "cuts"))
+    full = pipelines = [labels for labels in every if not any(s.matches(labels) for s in skip)]
+    while (one := folds * _fold_seconds(pipelines, names, sample, width, folds)) > allowed and cuts:
+        skip.append(cuts.pop(0))
+        pipelines = [labels for labels in pipelines if not skip[-1].matches(labels)]
+    repeats = 1 if sample.time is not None else max(1, min(MOST_REPEATS, int(allowed / one)))
+    given_up = [labels for labels in full if labels not in pipelines]
+    largest = int(sample.counts.max()) * len(sample.counts) * (1 - 1 / folds)
+    memory = 8 * (COPIES * largest * width + 4 * width**2)
+    return Size(skip, pipelines, given_up, repeats, one * repeats, memory)
+
+
+def _fold_seconds(
+    pipelines: list[Labels], names: dict[str, str], sample: Sample, width: int, folds: int
+) -> float:
+    counts = sample.counts * (0.5 if sample.time is not None else 1 - 1 / folds)
+    rare, columns = counts.sum() - counts.max(), len(sample.table.names)
+    sampled = {"most": counts.max() * len(counts), "fewest": counts.min() * len(counts)}
+
+    def rates(label: str) -> dict[str, Any]:
+        return PRESET["compare"]["seconds"].get(names[label], {})
+
+    def seconds(label: str, rows: float) -> float:
+        terms = {
+            "fixed": 1,
+            "columns": columns,
+            "cells": rows * columns,
+            "values": rows * width,  # with categories encoded
+            "squares": rows * width**2,
+            "rare_by_all": rare * rows * width,
+            "rare_by_rare": rare**2 * width,
+        }
+        times = len(counts) if rates(label).get("per_class") and len(counts) > 2 else 1
+        return times * sum(rates(label).get(term, 0) * size for term, size in terms.items())
+
+    shared = {labels[:length] for labels in pipelines for length in (1, 2)}
+    before = sum(seconds(prefix[-1], counts.sum()) for prefix in shared if prefix[-1] != NONE)
+    return before + sum(
+        seconds(classifier, sampled.get(rates(sampler).get("rows", ""), counts.sum()))
+        for _, sampler, classifier in pipelines
+    )

@@ -1,0 +1,49 @@
+"""Opens a user's table for the commands that need no labels."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from trimtab.config.preset import PRESET
+from trimtab.data.columns import Columns, infer_roles
+from trimtab.data.names import find_column
+from trimtab.data.table_file import ColumnKind, TableFile
+from trimtab.errors import ConfigError, DataError
+from trimtab.files import StrPath, check_output
+from trimtab.plugin.registry import Registry, load_factory
+
+READ_AS: dict[str, ColumnKind] = {
+    "drop": "verbatim",
+    "categorical": "category",
+    "numeric": "numeric",
+}
+
+
+def open_table(path: StrPath, **reading: Any) -> TableFile:
+    offer = Registry().find("loader", PRESET["tables"]["loader"])
+    if offer.component.opener is None:
+        raise ConfigError(f"The {offer} cannot open files: it has no opener.")
+    return load_factory(offer.component.opener)(Path(path), **reading)
+
+
+def read_columns(
+    table: pd.DataFrame | StrPath, target: Any, output: StrPath | None, options: dict[str, Any]
+) -> tuple[Columns, TableFile | None]:
+    """The columns with their roles, and the file. A bad `output` is refused before the work."""
+    roles = {option: options.get(option, ()) for option in READ_AS}
+    reading = {name: value for name, value in options.items() if name not in READ_AS}
+    if isinstance(table, pd.DataFrame):
+        if unusable := [*reading, *["output"] * bool(output)]:
+            raise DataError(f"The option {unusable[0]!r} is for a file, not for a DataFrame.")
+        return infer_roles(table, target, **roles), None
+    if output:
+        check_output(output, [table])
+    file = open_table(table, **reading)
+    kinds = {
+        find_column(name, file.columns, f"--{option}"): READ_AS[option]
+        for option, names in roles.items()
+        for name in ([names] if isinstance(names, str) else names)
+    }
+    target = getattr(file, "target", None) if target is None else target
+    return infer_roles(file.read(kinds), target, **roles), file
