@@ -12,6 +12,7 @@ from .data.dataset import Listing as Listing
 from .data.names import distinct_names as distinct_names
 from .data.names import find_column as find_column
 from .data.roles import build_dataset as build_dataset
+from .data.roles import reading_kinds as reading_kinds
 from .data.sample import level_names as level_names
 from .data.table_file import ColumnKind as ColumnKind
 from .data.table_file import TableFile as TableFile

@@ -1,6 +1,6 @@
 """What each column is for, judged without the labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ from trimtab.data.column_types import as_numbers, is_whole, plain_column
 from trimtab.data.dataset import Role
 from trimtab.data.names import distinct_names, find_column, names_entity, names_id
 from trimtab.data.spelling import as_levels, merge_spellings
+from trimtab.data.table_file import ColumnKind
 from trimtab.data.wording import flags, listed
 from trimtab.errors import DataError
 
@@ -22,6 +23,13 @@ MANY_IDS = 100
 NEARLY_ALL = 0.9
 SENTENCE_WORDS = 4
 
+ROLE_OF_OPTION: dict[str, Role] = {
+    "target": "target", "group": "group", "time": "time", "drop": "dropped",
+    "categorical": "category", "numeric": "numeric",
+}  # fmt: skip
+KIND_OF_ROLE: dict[Role, ColumnKind] = {
+    "group": "category", "dropped": "verbatim", "category": "category", "numeric": "numeric",
+}  # fmt: skip
 LEFT_OUT: dict[Role, str] = {
     "id": "Left out as ids",
     "text": "Left out as free text",
@@ -97,27 +105,33 @@ def infer_roles(
     return Columns(table, roles, tuple(notices), set(given))
 
 
-def _given_roles(names: list[str], options: dict[str, Names | None]) -> dict[str, Role]:
-    role_of: dict[str, Role] = {
-        "target": "target", "group": "group", "time": "time", "drop": "dropped",
-        "categorical": "category", "numeric": "numeric",
-    }  # fmt: skip
+def reading_kinds(columns: Sequence[str], **options: Names | None) -> dict[str, ColumnKind]:
+    """How `TableFile.read` must take the columns that the options of `infer_roles` name.
+
+    >>> reading_kinds(["zip", "note", "age"], categorical=["ZIP"], drop=[2])
+    {'zip': 'category', 'note': 'verbatim'}
+    """
+    roles = _given_roles(columns, options)
+    return {name: KIND_OF_ROLE[role] for name, role in roles.items() if role in KIND_OF_ROLE}
+
+
+def _given_roles(names: Sequence[str], options: dict[str, Names | None]) -> dict[str, Role]:
     option_of: dict[str, str] = {}
-    for option, value in options.items():
-        if value is None:
+    for option in ROLE_OF_OPTION:
+        if (value := options.get(option)) is None:
             continue
         for wanted in (
             value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         ):
             name = find_column(wanted, names, f"--{option}")
             first = option_of.setdefault(name, option)
-            # The first of these pairs does all that the second asks for.
+            # A column that is left out of X anyway may also be dropped or given a type.
             implied = first in ("group", "time", "drop") and option != "time"
             if first != option and not implied and (first, option) != ("target", "categorical"):
                 raise DataError(
                     f"The column {name!r} is given as both --{first} and --{option}. Choose one."
                 )
-    return {name: role_of[option] for name, option in option_of.items()}
+    return {name: ROLE_OF_OPTION[option] for name, option in option_of.items()}
 
 
 def _settle(column: pd.Series, given: Role | None) -> tuple[pd.Series, Role, list[str]]:

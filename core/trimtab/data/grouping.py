@@ -82,16 +82,20 @@ def hidden_ids(X: pd.DataFrame, y: Codes) -> Iterator[str]:
     values do not. No measurement behaves like that.
     """
     X, y = X.iloc[:MOST_ROWS], y[:MOST_ROWS]
+    shuffled = np.random.default_rng(0).permutation(len(y))
     for name, column in X.items():
         if not (is_whole(column) or isinstance(column.dtype, pd.CategoricalDtype)):
             continue
         codes, values = pd.factorize(column, sort=True)
         if not max(FEWEST_IDS, len(y) / 50) <= len(values) <= 0.9 * len(y):
             continue
-        order = np.argsort(codes, kind="stable")[np.sum(codes < 0) :]
-        same, differs = np.diff(codes[order]) == 0, np.diff(y[order]) != 0
-        expected = differs[~same].mean() * same.sum()
-        if differs[~same].sum() >= 8 and expected >= 15 and differs[same].sum() < expected / 5:
+        order = shuffled[np.argsort(codes[shuffled], kind="stable")][np.sum(codes < 0) :]
+        starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
+        repeats = np.diff(starts) > 1
+        first, following, labels = starts[:-1][repeats], starts[1:][repeats], y[order]
+        within = np.sum(labels[first] != labels[first + 1])
+        between = np.sum(labels[first] != labels[following])
+        if between >= 15 and within < between / 8:
             yield str(name)
 
 
@@ -107,7 +111,9 @@ def fold_groups(
     if (copies := copy_groups(X, y)) is not None:
         originals = np.unique(copies, return_index=True)[1]
         count = len(y) - len(originals)
-        candidates.append((copies, f"{count:,} rows are copies of others", "equal rows", ""))
+        candidates.append(
+            (copies, f"{count:,} of {len(y):,} rows repeat another row", "equal rows", "")
+        )
     if not by_time:
         sampled = originals[:MOST_ROWS]
         hidden = hidden_ids(X if copies is None else X.take(sampled), y[sampled])
@@ -153,7 +159,10 @@ def _repeats_more(rare: Codes, common: Codes) -> bool:
     size = min(len(rare), len(common))
     random = np.random.default_rng(0)
     few, usual = (len(pd.unique(random.permutation(rows)[:size])) for rows in (rare, common))
-    return few < 0.7 * usual
+    counts = np.unique(rare, return_counts=True)[1]
+    # Copying repeats rows about equally often, whereas a population has favourites.
+    even = len(counts) >= 5 and counts.std() <= np.sqrt(2 * counts.mean())
+    return bool(even and few < 0.7 * usual)
 
 
 def _has_fine_measurements(X: pd.DataFrame, patterns: int) -> bool:

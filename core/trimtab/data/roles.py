@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trimtab.data.columns import Name, Names, infer_roles
+from trimtab.data.columns import Name, Names, infer_roles, reading_kinds
 from trimtab.data.dataset import Dataset
 from trimtab.data.grouping import codes_of, fold_groups
 from trimtab.data.labels import choose_positive, clean_labels
 from trimtab.data.pointers import pointers
 from trimtab.errors import DataError
 
-__all__ = ["build_dataset", "infer_roles"]
+__all__ = ["build_dataset", "infer_roles", "reading_kinds"]
 
 
 def build_dataset(

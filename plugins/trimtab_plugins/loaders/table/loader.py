@@ -3,9 +3,9 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from trimtab import ColumnKind, DataError, Dataset, build_dataset, find_column, suggest
+from trimtab import DataError, Dataset, build_dataset, reading_kinds, suggest
 from trimtab_plugins.loaders.table.opener import open_table
 
 
@@ -82,22 +82,13 @@ def load_table(
         raise DataError(
             f"{Path(path).name} needs a --target, the labels. {suggest('', table.columns)}"
         )
-    asked: list[tuple[str, Sequence[str | int], ColumnKind]] = [
-        ("numeric", numeric, "numeric"),
-        ("categorical", categorical, "category"),
-        ("group", [] if group is None else [group], "category"),
-        ("drop", drop, "verbatim"),
-    ]
-    target = find_column(target, table.columns, "--target")
-    kinds = {
-        find_column(name, table.columns, f"--{option}"): kind
-        for option, names, kind in asked
-        for name in ([names] if isinstance(names, str) else names)
-        if not (option == "drop" and name in (group, time))
-    }
+    roles: dict[str, Any] = {
+        "target": target, "group": group, "time": time, "drop": drop, "categorical": categorical,
+        "numeric": numeric,
+    }  # fmt: skip
+    frame = table.read(reading_kinds(table.columns, **roles))
     dataset = build_dataset(
-        table.read(kinds), target, name=Path(Path(path).name.removesuffix(".gz")).stem,
-        positive=positive, multiclass=multiclass, group=group, time=time, ordered=ordered,
-        drop=drop, categorical=categorical, numeric=numeric, reading=table.settings,
+        frame, name=Path(Path(path).name.removesuffix(".gz")).stem, positive=positive,
+        multiclass=multiclass, ordered=ordered, reading=table.settings, **roles,
     )  # fmt: skip
     return dataclasses.replace(dataset, notices=table.notices + dataset.notices)
