@@ -30,9 +30,10 @@ def table(sizes=(20, 70)):
     return rng.normal(size=(len(y), 3)), y
 
 
-@estimator_checks.parametrize_with_checks(SAMPLERS)
-def test_imbalanced_learn_checks(estimator, check):
-    check(estimator)
+@each_sampler
+def test_imbalanced_learn_checks(sampler):
+    for instance, check in estimator_checks.estimator_checks_generator(sampler):
+        check(instance)
 
 
 @each_sampler

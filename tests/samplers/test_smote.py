@@ -33,8 +33,9 @@ def test_neighbours_are_the_nearest_other_rows(seed, tree, monkeypatch):
     found = neighbors.Neighbors(table, k, n_queries=n_rows).nearest()
     squares = cdist(X, X, "sqeuclidean")
     np.fill_diagonal(squares, np.inf)
-    np.testing.assert_array_equal(np.take_along_axis(squares, found, 1), np.sort(squares)[:, :k])
-    assert (np.diff(np.sort(found)) > 0).all()
+    reached = np.sort(np.take_along_axis(squares, found, axis=1))
+    np.testing.assert_array_equal(reached, np.sort(squares)[:, :k])
+    assert (np.diff(found) > 0).all()
 
 
 def test_new_rows_lie_uniformly_between_neighbours_of_their_class():

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 
 from trimtab_plugins import TomekLinks
 from trimtab_plugins.samplers import neighbors
+from trimtab_plugins.samplers.distance import Distance
 from trimtab_plugins.samplers.table import Table
 
 
@@ -119,4 +120,4 @@ def test_masses_of_identical_rows_need_no_quadratic_memory():
 def test_the_tree_is_chosen_where_few_columns_decide_the_distance(scales, tree):
     X = np.random.default_rng(0).normal(size=(20_000, 10)) * scales
     table = Table(X, np.empty((len(X), 0), np.int32))
-    assert neighbors._tree_is_faster(table, n_queries=5000) == tree
+    assert neighbors._tree_is_faster(Distance(table, 0.0), n_queries=5000) == tree

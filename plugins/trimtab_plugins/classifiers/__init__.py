@@ -11,21 +11,21 @@ def trimtab_classifiers() -> Iterator[Component]:
         "lda",
         "trimtab_plugins.classifiers.lda:LDA",
         "Linear discriminant analysis from class moments.",
-        accepts=(),
+        accepts=[],
         reference="Xie and Qiu (2007), Pattern Recognition 40",
     )
     yield Component(
         "logistic",
         "sklearn.linear_model:LogisticRegression",
         "Logistic regression with a ridge penalty.",
-        accepts=(),
+        accepts=[],
         defaults={"max_iter": 1000},
     )
     yield Component(
         "qda",
         "sklearn.discriminant_analysis:QuadraticDiscriminantAnalysis",
         "Quadratic discriminant analysis, regularised.",
-        accepts=(),
+        accepts=[],
         # The default solver refuses a class that has fewer rows than columns.
         defaults={"solver": "eigen", "shrinkage": 0.2, "tol": 0.0},
     )
@@ -33,21 +33,21 @@ def trimtab_classifiers() -> Iterator[Component]:
         "knn",
         "sklearn.neighbors:KNeighborsClassifier",
         "A vote of the nearest neighbours.",
-        accepts=(),
+        accepts=[],
     )
     yield Component(
         "naive-bayes",
         "sklearn.naive_bayes:GaussianNB",
         "Gaussian naive Bayes.",
-        accepts=(),
+        accepts=[],
         # Else a 0/1 column that is constant in one class outvotes all the others.
-        defaults={"var_smoothing": 1e-3},
+        defaults={"var_smoothing": 0.01},
     )
     yield Component(
         "mlp",
         "sklearn.neural_network:MLPClassifier",
         "A small neural network.",
-        accepts=(),
+        accepts=[],
         defaults={
             "hidden_layer_sizes": (32,),
             "learning_rate_init": 0.01,
@@ -60,21 +60,21 @@ def trimtab_classifiers() -> Iterator[Component]:
         "tree",
         "sklearn.tree:DecisionTreeClassifier",
         "A decision tree.",
-        accepts=("missing",),
+        accepts=["missing"],
         defaults={"min_samples_leaf": 5},
     )
     yield Component(
         "random-forest",
         "sklearn.ensemble:RandomForestClassifier",
         "A random forest.",
-        accepts=("missing",),
+        accepts=["missing"],
         reference="Breiman (2001), Machine Learning 45",
     )
     yield Component(
         "boosting",
         "sklearn.ensemble:HistGradientBoostingClassifier",
         "Gradient-boosted trees on histograms.",
-        accepts=("missing", "categories"),
+        accepts=["missing", "categories"],
         reference="Friedman (2001), Annals of Statistics 29(5)",
         # With leaves of 20 rows, a small under-sampled table is never split.
         defaults={"min_samples_leaf": 5, "l2_regularization": 1.0},

@@ -18,6 +18,8 @@ Positions = NDArray[np.intp]
 
 # Up to this many consecutive integers, trying each is faster than hashing the labels.
 FEW_LABELS = 16
+# Passes over a block of this many values stay within the processor's cache.
+CACHED_CELLS = 2**14
 
 
 class Classes(NamedTuple):

@@ -122,7 +122,11 @@ class LDA(ClassNamePrefixFeaturesOutMixin, ClassifierMixin, TransformerMixin, Ba
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class, rows by classes."""
         scores = self.decision_function(X)
-        return expit([-scores, scores]).T if scores.ndim == 1 else softmax(scores, axis=1)
+        if scores.ndim == 2:
+            return softmax(scores, axis=1)
+        probabilities = np.empty((2, len(scores)))
+        np.subtract(1, expit(scores, out=probabilities[1]), out=probabilities[0])
+        return probabilities.T
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithm of `predict_proba`, which stays finite where that rounds to 0."""

@@ -6,9 +6,8 @@ import numpy as np
 from sklearn.utils import assert_all_finite
 
 from trimtab import require_memory
-from trimtab_plugins.classifiers.checks import Floats, Positions
+from trimtab_plugins.classifiers.checks import CACHED_CELLS, Floats, Positions
 
-CACHED_CELLS = 2**14  # a block of this size is copied, shifted and multiplied within the cache
 FEWEST_ROWS = 1024  # in a block, or adding up the blocks' products would dominate
 
 
@@ -57,7 +56,8 @@ def class_moments(X: Floats, members: list[Positions], weights: Floats | None) -
     if not factored:
         remedy = "Drop columns with a reducer first."
         require_memory(8 * (len(members) + 4) * width**2, f"LDA on {width:,} columns", remedy)
-    totals, means, spreads = counts.astype(np.float64), np.zeros((len(members), width)), []
+    totals, means = counts.astype(np.float64), np.zeros((len(members), width))
+    spreads: list[Floats] = []
     with np.errstate(invalid="ignore", over="ignore"):
         for code, rows in enumerate(members):
             if not len(rows):

@@ -24,7 +24,7 @@ IMBALANCED_LEARN = [
         "svm-smote",
         "over_sampling:SVMSMOTE",
         "SMOTE from the minority's support vectors.",
-        "Nguyen, Cooper and Kamei (2009), IWCIA",
+        "Nguyen et al. (2009), Int. J. Knowledge Engineering and Soft Data Paradigms 3(1)",
     ),
     (
         "kmeans-smote",
@@ -97,35 +97,35 @@ def trimtab_samplers() -> Iterator[Component]:
         "random-over",
         "trimtab_plugins.samplers.random_over:RandomOverSampler",
         "Copy minority rows at random.",
-        accepts=("missing", "categories"),
+        accepts=["missing", "categories"],
         reference=BATISTA,
     )
     yield Component(
         "random-under",
         "trimtab_plugins.samplers.random_under:RandomUnderSampler",
         "Drop majority rows at random.",
-        accepts=("missing", "categories"),
+        accepts=["missing", "categories"],
         reference=BATISTA,
     )
     yield Component(
         "tomek",
         "trimtab_plugins.samplers.tomek:TomekLinks",
         "Drop majority rows that are mutually nearest to another class.",
-        accepts=("categories",),
+        accepts=["categories"],
         reference="Tomek (1976), IEEE Trans. Systems, Man, and Cybernetics 6(11)",
     )
     yield Component(
         "smote",
         "trimtab_plugins.samplers.smote:SMOTE",
         "Add rows between minority rows and their neighbours.",
-        accepts=("categories",),
+        accepts=["categories"],
         reference="Chawla, Bowyer, Hall and Kegelmeyer (2002), JAIR 16",
     )
     yield Component(
         "copula-over",
         "trimtab_plugins.samplers.copula_over:CopulaOverSampler",
         "Add rows drawn from a Gaussian copula of the minority.",
-        accepts=("categories",),
+        accepts=["categories"],
     )
     for name, path, summary, reference in IMBALANCED_LEARN:
-        yield Component(name, f"imblearn.{path}", summary, accepts=(), reference=reference)
+        yield Component(name, f"imblearn.{path}", summary, accepts=[], reference=reference)

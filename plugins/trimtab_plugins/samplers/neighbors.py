@@ -1,8 +1,4 @@
-"""Exact nearest neighbours among rows of numbers and categories.
-
-The squared distance is Euclidean over the numeric columns, plus a penalty for each category that
-differs. A fast screen proposes pairs, and only those are measured exactly.
-"""
+"""Exact nearest neighbours: a fast screen proposes pairs, and close calls are measured."""
 
 import math
 from functools import lru_cache
@@ -10,21 +6,22 @@ from functools import lru_cache
 import numpy as np
 
 from trimtab_plugins.classifiers.checks import Floats, Positions
-from trimtab_plugins.samplers.screening import RELATIVE_TIE, Pairs, ProductScreen, TreeScreen
+from trimtab_plugins.samplers.distance import RELATIVE_TIE, Distance, category_penalty
+from trimtab_plugins.samplers.screening import Pairs, ProductScreen, TreeScreen
 from trimtab_plugins.samplers.table import Table
 
 
 class Neighbors:
-    """A search for the `k` nearest rows within one table.
+    """A search for the `k` nearest rows within one table, about `n_queries` times.
 
     Of identical rows only the first `k + 1` are searched, as more would add nothing but ties.
 
     Attributes
     ----------
     rows
-        The table positions of the searched rows. Queries and answers index this array.
+        The table positions of the searched rows.
     stand_in
-        For each table row, the searched row that is it, or is identical to it.
+        For each table row, the place in `rows` of itself or of an identical row.
     """
 
     def __init__(
@@ -35,107 +32,88 @@ class Neighbors:
         classes: Positions | None = None,
         workers: int = 1,
     ) -> None:
-        self._k, self._penalty = k, category_penalty(table)
+        self._k = k
         self.rows, self.stand_in = _thin_copies(table, k + 1, classes)
-        table = table if len(self.rows) == len(table) else table[self.rows]
-        # Rows are gathered again and again, which is slow from a frame's column-wise layout.
-        self._table = Table(np.ascontiguousarray(table.numbers), table.codes)
+        searched = table if len(self.rows) == len(table) else table[self.rows]
+        self._distance = Distance(searched, category_penalty(table))
         self._screen: TreeScreen | ProductScreen
-        if _tree_is_faster(self._table, min(n_queries, len(self.rows))):
-            self._screen = TreeScreen(self._table, workers, k)
+        if _tree_is_faster(self._distance, min(n_queries, len(self.rows))):
+            self._screen = TreeScreen(self._distance, k, workers)
         else:
-            self._screen = ProductScreen(self._table, self._penalty, k)
+            self._screen = ProductScreen(self._distance, k)
 
     def nearest(self) -> Positions:
-        """The table positions of each table row's `k` nearest others, the closest first."""
+        """The table positions of each table row's `k` nearest others, in ascending position."""
         found = np.empty((len(self.rows), self._k), np.intp)
         for query, row in self._screen.candidates(np.arange(len(self.rows))):
-            queries, rows, _ = _ranked(self._table, self._penalty, query, row, self._k)
+            queries, rows = _best(self._distance, query, row, self._k)
             found[queries] = rows
+        found.sort()  # the screen's order could depend on the BLAS library's rounding
         return self.rows.take(found).take(self.stand_in, axis=0)
 
     def closest(self, queries: Positions) -> Pairs:
-        """Every pair (query, row) such that no other row is strictly closer to the query."""
+        """Every pair (query, row) with no other row strictly closer, as places in `rows`."""
         pairs = [np.empty((2, 0), np.intp)]
         for query, row in self._screen.candidates(queries):
-            starts, run = _runs(query)
-            if len(starts) < len(query):
-                contested = (np.bincount(run) > 1)[run]
-                rivals = query[contested], row[contested]
-                squares, blur = np.zeros((2, len(query)))
-                squares[contested] = _squares(self._table, self._penalty, *rivals)
-                blur[contested] = self._blur(*rivals)
-                blur += squares * (RELATIVE_TIE / 2)
-                tied = squares - blur <= np.minimum.reduceat(squares + blur, starts)[run]
-                query, row = query[tied], row[tied]
-            pairs.append(np.array([query, row]))
+            pairs.append(np.array([query, row])[:, _tied_for_first(self._distance, query, row)])
         query, row = np.concatenate(pairs, axis=1)
         return query, row
 
-    def _blur(self, first: Positions, second: Positions) -> Floats:
-        """How far rounding of the input can have moved each squared distance."""
-        ends = self._table.numbers.take(np.array([first, second]), axis=0)
-        rounded = abs(ends) * (ends != np.rint(ends))  # whole numbers are taken as exact
-        spread = np.einsum("ij,eij->i", abs(ends[0] - ends[1]), rounded, dtype=np.float64)
-        return 2 * float(np.finfo(ends.dtype).eps) * spread
+
+def _tied_for_first(distance: Distance, query: Positions, row: Positions) -> Positions | slice:
+    """The pairs that no other pair of their query beats by more than rounding could explain."""
+    starts, run = _runs(query)
+    if len(starts) == len(query):
+        return slice(None)
+    squares, blur = np.zeros((2, len(query)))
+    contested = (np.bincount(run) > 1)[run]
+    squares[contested] = distance.squares(query[contested], row[contested])
+    behind = squares > np.minimum.reduceat(squares, starts)[run] * (1 + RELATIVE_TIE)
+    doubtful = np.logical_or.reduceat(behind, starts)[run]
+    blur[doubtful] = distance.blur(query[doubtful], row[doubtful])
+    bar = np.minimum.reduceat(squares + blur, starts)[run] * (1 + RELATIVE_TIE)
+    return (squares - blur <= bar).nonzero()[0]
 
 
-def category_penalty(table: Table) -> float:
-    """SMOTE-NC's squared median standard deviation, over the numeric columns that vary."""
-    if not table.codes.shape[1]:
-        return 0.0
-    spreads = np.subtract(table.numbers, table.numbers[0], dtype=np.float64).std(axis=0)
-    return float(np.median(spreads[spreads > 0]) ** 2) if spreads.any() else 1.0
+def _best(distance: Distance, query: Positions, row: Positions, k: int) -> Pairs:
+    """The distinct queries of some pairs, and a line of the `k` nearest rows for each."""
+    starts, run = _runs(query)
+    sizes = np.bincount(run)
+    places = np.tile(np.arange(k), (len(starts), 1))
+    if len(query) > places.size:
+        contested = sizes > k
+        pairs = contested[run]
+        # One padded line for each query sorts much faster than one long list of pairs.
+        filled = np.arange(sizes.max()) < sizes[contested, None]
+        lines = np.full(filled.shape, np.inf)
+        lines[filled] = distance.squares(query[pairs], row[pairs])
+        places[contested] = lines.argsort(axis=1, kind="stable")[:, :k]
+    return query[starts], row[starts[:, None] + places]
 
 
-def _tree_is_faster(table: Table, n_queries: int) -> bool:
+def _tree_is_faster(distance: Distance, n_queries: int) -> bool:
     """A query costs a tree about 100 × 2.4^dimension times what one row costs a product."""
-    n_rows, width = table.numbers.shape
-    if table.codes.shape[1] or n_queries < 200:  # too few to repay building the tree
+    n_rows, width = distance.numbers.shape
+    if distance.penalty or n_queries < 200:  # too few to repay building the tree
         return False
     break_even = math.log(n_rows / 100, 2.4)
     if width < break_even:
         return True
-    worth_probing = n_queries * n_rows > 2e7 and width <= 32
-    return worth_probing and _local_dimension(table) + width / 16 < break_even
+    # The probe costs as much as some seventy queries.
+    worth_probing = n_queries > 700 and n_rows > 5000 and width <= 32
+    return worth_probing and _local_dimension(distance) + width / 16 < break_even
 
 
-def _local_dimension(table: Table) -> float:
+def _local_dimension(distance: Distance) -> float:
     """Levina and Bickel's estimate, which is low if columns are related or a few dominate."""
-    k, probes = 12, np.arange(0, len(table), len(table) // 16)
-    squares = np.concatenate(
-        [
-            _ranked(table, 0.0, query, row, k)[2]
-            for query, row in ProductScreen(table, 0.0, k).candidates(probes)
-        ]
-    )
-    nearer, farthest = squares[:, :-1], squares[:, -1:]
-    ratios = (farthest / np.where(nearer > 0, nearer, np.inf))[nearer > 0]
-    growth = np.log(ratios).sum() / 2
-    return len(ratios) / growth if growth else math.inf
-
-
-def _ranked(
-    table: Table, penalty: float, query: Positions, row: Positions, k: int
-) -> tuple[Positions, Positions, Floats]:
-    """The distinct queries of some pairs, the `k` nearest rows of each, and their squares."""
-    starts, run = _runs(query)
-    # One padded line for each query sorts much faster than one long list of pairs.
-    place = np.arange(len(query)) - starts[run]
-    squares = _squares(table, penalty, query, row)
-    lines = np.full((len(starts), place.max() + 1), np.inf)
-    lines[run, place] = squares
-    best = starts[:, None] + lines.argsort(axis=1, kind="stable")[:, :k]
-    return query[starts], row[best], squares[best]
-
-
-def _squares(table: Table, penalty: float, first: Positions, second: Positions) -> Floats:
-    steps = table.numbers.take(first, axis=0).astype(np.float64, copy=False)
-    steps -= table.numbers.take(second, axis=0)
-    squares = np.einsum("ij,ij->i", steps, steps)
-    if penalty:
-        squares += penalty * (table.codes[first] != table.codes[second]).sum(axis=1)
-    return squares
+    k, n_rows = 12, len(distance.numbers)
+    batches = ProductScreen(distance, k).candidates(np.arange(0, n_rows, n_rows // 16))
+    query, row = np.concatenate(list(batches), axis=1)
+    queries, rows = _best(distance, query, row, k)
+    squares = np.sort(distance.squares(queries.repeat(k), rows.ravel()).reshape(-1, k))
+    probe, nearer = squares[:, :-1].nonzero()
+    growth = np.log(squares[probe, -1] / squares[probe, nearer]).sum() / 2
+    return len(probe) / growth if growth else math.inf
 
 
 def _runs(values: Positions) -> tuple[Positions, Positions]:

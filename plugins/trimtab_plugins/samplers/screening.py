@@ -11,38 +11,28 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from trimtab_plugins.classifiers.checks import Floats, Positions
-from trimtab_plugins.samplers.table import Table
+from trimtab_plugins.samplers.distance import Distance
 
 Pairs = tuple[Positions, Positions]
 
-# Squared distances that differ by less than this share of their size count as equal.
-RELATIVE_TIE = 1e-9
 FAR = 1e30  # the score of padding, and of a row against itself
-BLOCK_CELLS = 2**20
+BLOCK_CELLS = 2**20  # scores held at a time
 FEWEST_QUERIES = 32  # per product, or repacking the rows would dominate it
-
-
-def reach(queries: Floats, distances: Floats) -> Floats:
-    """The largest distance that rounding of the input could tie with each of `distances`."""
-    size = np.sqrt(np.einsum("ij,ij->i", queries, queries, dtype=np.float64))
-    rounding = 16 * float(np.finfo(queries.dtype).eps) * (size + distances)
-    return distances * (1 + 4 * RELATIVE_TIE) + rounding
 
 
 class TreeScreen:
     """A k-d tree, for few numeric columns and no categories."""
 
-    def __init__(self, table: Table, workers: int, k: int) -> None:
-        self._numbers = table.numbers
-        self._workers, self._k = workers, k
-        self._tree = KDTree(table.numbers, leafsize=24, balanced_tree=False, compact_nodes=False)
+    def __init__(self, distance: Distance, k: int, workers: int) -> None:
+        self._distance, self._k, self._workers = distance, k, workers
+        self._tree = KDTree(distance.numbers, leafsize=24, balanced_tree=False, compact_nodes=False)
 
     def candidates(self, queries: Positions) -> Iterator[Pairs]:
         width = self._k + 2  # the query itself, and one more row to show that no tie is cut off
         while len(queries):
-            points = self._numbers.take(queries, axis=0)
+            points = self._distance.numbers.take(queries, axis=0)
             distances, rows = self._tree.query(points, width, workers=self._workers)
-            near = distances <= reach(points, distances[:, self._k])[:, None]
+            near = distances <= self._distance.reach(queries, distances[:, self._k])[:, None]
             cut_off = near[:, -1].copy()
             near &= ~cut_off[:, None] & (rows != queries[:, None])
             if not cut_off.all():
@@ -53,25 +43,26 @@ class TreeScreen:
 class ProductScreen:
     """All distances by blocked matrix products, in single precision where that is sharp enough."""
 
-    def __init__(self, table: Table, penalty: float, k: int) -> None:
-        self._table, self._penalty, self._k = table, penalty, k
+    def __init__(self, distance: Distance, k: int) -> None:
+        self._distance, self._k = distance, k
+        n_rows = len(distance.numbers)
         # Rows are dealt into groups. One vectorised pass finds each group's nearest row, and only
         # the groups that have a near one are looked into.
-        self._groups = min(len(table), max(8 * k, int((k * len(table)) ** 0.5)))
-        self._padded = -(-len(table) // self._groups) * self._groups
-        narrow = np.min_scalar_type(table.codes.max(initial=0))
-        self._codes = np.ascontiguousarray(table.codes.T, dtype=narrow)
+        self._groups = min(n_rows, max(8 * k, int((k * n_rows) ** 0.5)))
+        self._padded = -(-n_rows // self._groups) * self._groups
+        narrow = np.min_scalar_type(distance.codes.max(initial=0))
+        self._codes = np.ascontiguousarray(distance.codes.T, dtype=narrow)
         self._step = max(FEWEST_QUERIES, BLOCK_CELLS // self._padded)
         self._embed(np.float32)
 
     def _embed(self, dtype: Any) -> None:
-        """Lay out each row as (x, |x|²), centred and in a unit that cannot overflow."""
-        numbers = self._table.numbers
+        """Lay out each row as (x, |x|²), from a rough median and in a unit that cannot overflow."""
+        numbers = self._distance.numbers
         n_rows, width = numbers.shape
         sample = np.sort(numbers[:: 1 + n_rows // 32], axis=0)
         centred = np.subtract(numbers, sample[len(sample) // 2], dtype=np.float64)
         norms = np.einsum("ij,ij->i", centred, centred)
-        self._unit = float(max(norms.max(), self._penalty)) or 1.0
+        self._unit = float(max(norms.max(), self._distance.penalty)) or 1.0
         centred *= self._unit**-0.5
         self._points = np.zeros((self._padded, width + 1), dtype)
         self._points[:n_rows, :-1] = centred
@@ -111,12 +102,13 @@ class ProductScreen:
         return block[query[hit]], layer * self._groups + group[hit]
 
     def _add_penalties(self, scores: Floats, block: Positions) -> None:
-        shape = len(block), len(self._table)
+        shape = len(block), self._codes.shape[1]
         differing = np.zeros(shape, np.min_scalar_type(len(self._codes)))
         differs = np.empty(shape, bool)
         for column in self._codes:
             differing += np.not_equal(column[block, None], column, out=differs).view(np.uint8)
-        scores[: shape[1]] += differing.T.copy() * scores.dtype.type(self._penalty / self._unit)
+        penalty = scores.dtype.type(self._distance.penalty / self._unit)
+        scores[: shape[1]] += differing.T.copy() * penalty
 
     def _limits(self, block: Positions, squares: Floats, norms: Floats) -> Floats:
         """The highest score that a true neighbour can get, given the k-th smallest square."""
@@ -127,5 +119,5 @@ class ProductScreen:
             3 * terms * precision.eps
         )
         distances = np.sqrt(abs(squares + error) * self._unit)
-        farthest = reach(self._table.numbers.take(block, axis=0), distances)
+        farthest = self._distance.reach(block, distances)
         return np.minimum(farthest**2 / self._unit + error - norms, FAR / 2)

@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from trimtab_plugins.classifiers.checks import Positions, is_count, require
+from trimtab_plugins.classifiers.checks import CACHED_CELLS, Positions, is_count, require
 from trimtab_plugins.samplers.base import Seed, SynthesizingSampler
 from trimtab_plugins.samplers.neighbors import Neighbors
 from trimtab_plugins.samplers.strategy import OverStrategy
 from trimtab_plugins.samplers.table import Table
-
-CACHED_CELLS = 2**14  # new rows are made in blocks that stay in the processor's cache
 
 
 class SMOTE(SynthesizingSampler):

@@ -12,6 +12,8 @@ from scipy import sparse
 from trimtab import require_memory, suggest
 from trimtab_plugins.classifiers.checks import Floats, Positions
 
+LARGEST = 1e150  # its square is still finite
+
 
 @dataclass(frozen=True)
 class Table:
@@ -77,13 +79,14 @@ class Codec:
             numbers, codes = X, np.empty((len(X), 0), np.int32)
         if numbers.dtype not in (np.float32, np.float64):
             numbers = numbers.astype(np.float64)
-        if not np.isfinite(numbers).all():
-            row, slot = np.argwhere(~np.isfinite(numbers))[0]
+        if not float(max(numbers.max(initial=0), -numbers.min(initial=0))) < LARGEST:
+            row, slot = np.argwhere(~(abs(numbers.astype(np.float64)) < LARGEST))[0]
             names = X.columns if isinstance(X, pd.DataFrame) else range(X.shape[1])
             name = [name for at, name in enumerate(names) if at not in self._levels][slot]
+            value = "NaN" if np.isnan(numbers[row, slot]) else numbers[row, slot]
             raise ValueError(
-                f"Input X contains {'NaN' if np.isnan(numbers[row, slot]) else 'infinity'} in "
-                f"column {name!r}. This sampler needs finite numbers: impute first."
+                f"Input X contains {value} in column {name!r}. This sampler needs numbers "
+                f"within ±{LARGEST:g}: impute or rescale first."
             )
         self.table = Table(numbers, codes)
 
