@@ -14,6 +14,7 @@ from trimtab_plugins.loaders.table.text import TextFile
 QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 CELL_OR_COMMENT = re.compile(rf"(?<![^,\n])[ \t]*+({QUOTED})[ \t]*|(?<![^\s])%.*")
+LEVEL = re.compile(rf"{QUOTED}|[^,}}\s][^,}}]*")
 SPARSE_ROW = re.compile(r"^[ \t]*\{(.*)\}[ \t]*$", re.MULTILINE)
 SPARSE_CELL = re.compile(rf"\s*(\d{{1,9}})\s+({QUOTED}|[^,]*)\s*(?:,|$)")
 KINDS: dict[str, ColumnKind] = {
@@ -42,9 +43,10 @@ class Arff(Source):
     def __init__(self, path: Path, options: Options, text: TextFile) -> None:
         super().__init__(path, options)
         self.text = text
-        self.settings["encoding"] = text.encoding
+        self.settings |= {"encoding": text.encoding, "decimal": "."}
         self.zeros: list[str] = []  # what a sparse row leaves out
-        attributes, output = [], None
+        attributes: list[tuple[str, ColumnKind, str]] = []
+        output = None
         lines = (line for block in text.blocks(size=2**14) for line in block.split("\n")[:-1])
         for number, line in enumerate(map(str.strip, lines), 1):
             keyword = line.split(maxsplit=1)[0].lower() if line else ""
@@ -61,10 +63,12 @@ class Arff(Source):
             )
         self.first_line = number + 1
         self.names = column_names(name for name, _, _ in attributes)
-        for name, (_, kind, pattern) in zip(self.names, attributes, strict=True):
+        for name, (_, kind, detail) in zip(self.names, attributes, strict=True):
             self.declared[name] = kind
-            if pattern:
-                self.date_formats[name] = pattern
+            if kind == "date" and detail:
+                self.date_formats[name] = _date_format(_unquoted(detail))
+            elif kind == "category" and detail:
+                self.levels[name] = _levels(detail)
         self.target = find_column(output, self.names, "@outputs") if output else self.names[-1]
 
     def chunks(self, names: Sequence[str]) -> Iterator[Chunk]:
@@ -87,11 +91,9 @@ class Arff(Source):
                 "then numeric, real, integer, string, date or a list of levels in braces."
             )
         kind, rest = KINDS[word[0]], found[2][word.end() :].strip()
-        first_level = re.match(rf"{QUOTED}|[^,}}]*", rest) if word[0] == "{" else None
+        first_level = LEVEL.search(rest) if word[0] == "{" else None
         self.zeros.append(first_level[0] if first_level else "0" if kind == "numeric" else "?")
-        pattern = _unquoted(rest) if kind == "date" else ""
-        pattern = re.sub("|".join(JAVA_DATE_FIELDS), lambda f: JAVA_DATE_FIELDS[f[0]], pattern)
-        return _unquoted(found[1]), kind, pattern
+        return _unquoted(found[1]), kind, rest if first_level or kind == "date" else ""
 
     def _standard(self, block: str) -> str:
         if "{" in block:
@@ -111,6 +113,14 @@ class Arff(Source):
         for at, value in given:
             cells[int(at)] = value
         return ",".join(cells)
+
+
+def _levels(listing: str) -> list[str]:
+    return [_unquoted(level.strip()) for level in LEVEL.findall(listing)]
+
+
+def _date_format(java: str) -> str:
+    return re.sub("|".join(JAVA_DATE_FIELDS), lambda field: JAVA_DATE_FIELDS[field[0]], java)
 
 
 def _unquoted(text: str) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trimtab import ColumnKind, DataError, level_names
+from trimtab import ColumnKind, DataError, level_names, suggest
 from trimtab_plugins.loaders.table.dates import Calendar
 from trimtab_plugins.loaders.table.numbers import Ambiguous, Notation
 from trimtab_plugins.loaders.table.source import Chunk, Source, plain_text
@@ -186,6 +186,11 @@ class _Column:
 
     def _levels(self) -> pd.Categorical:
         names = [_level(value) for value in self.distinct.to_pylist()]
+        if declared := self.file.source.levels.get(self.name):
+            allowed = {None, *map(_level, declared)}
+            for at in (at for at, name in enumerate(names) if name not in allowed):
+                hint = suggest(names[at], declared)
+                raise self.error(at, f"which the header does not declare. {hint}")
         codes, levels = pd.factorize(np.array([*names, None], object), sort=True)
         return pd.Categorical.from_codes(codes[self._codes()], pd.Index(levels, dtype=str))
 

@@ -112,7 +112,7 @@ class Delimited(Source):
 
 
 def _separator(sample: list[str]) -> str:
-    text = "\n".join(line[:SAMPLE_LINE_LENGTH] for line in sample)
+    text = "\n".join(line[:SAMPLE_LINE_LENGTH] for line in sample).replace("\0", "")
     # A separator is on most lines; a lone candidate needs no further look.
     common = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in sample) > len(sample)]
     if len(common) > 1:
@@ -123,7 +123,7 @@ def _separator(sample: list[str]) -> str:
     if common:
         return common[0]
     widths = {len(re.findall(r'".*?"|\S+', line)) for line in sample[len(sample) // 2 :]}
-    last = [mark for mark in SEPARATORS if sample and mark in sample[-1] and sample[0].count(mark)]
+    last = [mark for mark in SEPARATORS if sum(mark in line for line in sample[-2:]) == 2]
     return last[0] if last else " " if len(widths) == 1 and widths != {1} else ","
 
 

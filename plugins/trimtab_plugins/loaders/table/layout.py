@@ -40,6 +40,8 @@ def find_layout(source: Source, head: list[Record]) -> Layout:
     if not data:
         raise source.no_rows()
 
+    if header and len(cells) + 1 == body.width and [row[0] for _, row in data[:2]] == ["1", "2"]:
+        cells = ["", *cells] if any(row[-1] for row in body.rows) else cells  # R's row numbers
     # Separators at the end of the header or of the rows alone do not make a file ragged.
     if not header or not any(cells[body.width :]):
         spare = all(not any(row[len(cells) :]) for row in body.rows)
@@ -71,7 +73,10 @@ class _Body:
         self.all = rows
         self.markers = markers
         lower = rows[max(min(len(rows) - 1, 1), len(rows) - BODY_ROWS) :]
-        self.width = Counter(map(len, reversed(lower))).most_common(1)[0][0]
+        widths = [len(row) for row in reversed(lower)]
+        if min(widths[:2]) > 1:  # title lines may outnumber the rows of a short table
+            widths = [width for width in widths if width > 1]
+        self.width = Counter(widths).most_common(1)[0][0]
         self.rows = [row for row in lower if len(row) == self.width]
         self.columns = list(zip(*self.rows, strict=True))
         self.filled = sorted(sum(map(bool, row)) for row in self.rows)[len(self.rows) // 2]
@@ -80,7 +85,7 @@ class _Body:
     def first_row(self) -> int:
         """The header, or else the first row of data."""
         top = self.all[:MOST_TITLES]
-        data = next((at for at, row in enumerate(top) if self._is_data(row)), None)
+        data = next((at for at in range(len(top)) if self._is_data(at)), None)
         wide = [at for at, row in enumerate(top[:data]) if self._is_wide(row)]
         if data is None:
             wide = wide[:2]
@@ -90,13 +95,11 @@ class _Body:
 
     def is_header(self, at: int) -> bool:
         row, below = self.all[at], self.all[at + 1 :]
-        if not below:
+        if not below or len(row) != self.width:
             return not any(map(VALUE.fullmatch, row))
-        if len(row) != self.width:
-            return not any(map(VALUE.fullmatch, row))
-        again = sum(self._recurs(row, column, below) for column in range(self.width))
+        again = self._recurring(at)
         if not self.of_values:
-            return not again or 2 * again < self.width
+            return 2 * again < self.width
         values, words = self._values_and_words(row)
         if values:
             return words >= values or self._counts_up(row, below)
@@ -124,16 +127,25 @@ class _Body:
         return values, len(cells) - values
 
     def _is_title(self, row: list[str]) -> bool:
-        return row[0].startswith(("# ", "sep=")) or (sum(map(bool, row)) == 1 < self.filled)
+        alone = sum(map(bool, row)) == 1 < self.filled and not VALUE.fullmatch("".join(row))
+        return row[0].startswith(("# ", "sep=")) or alone
 
     def _is_wide(self, row: list[str]) -> bool:
         filled = sum(map(bool, row)) + (not row[0])  # a column of row labels often has no name
         commented = row[0].startswith("# ") and len(row) != self.width
         return 2 * filled > self.filled and not commented and not row[0].startswith("sep=")
 
-    def _is_data(self, row: list[str]) -> bool:
+    def _is_data(self, at: int) -> bool:
+        row = self.all[at]
+        if len(row) != self.width or not self._is_wide(row):
+            return False
         values, words = self._values_and_words(row)
-        return len(row) == self.width and self._is_wide(row) and values > words
+        return values > words or 2 * self._recurring(at) > self.width
+
+    def _recurring(self, at: int) -> int:
+        """How many cells of a row are found again in their columns."""
+        below = self.all[at + 1 :]
+        return sum(self._recurs(self.all[at], column, below) for column in range(self.width))
 
     def _name_count(self, row: list[str]) -> tuple[bool, int]:
         named = sum(map(bool, row)) + (not row[0])

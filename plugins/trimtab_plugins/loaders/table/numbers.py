@@ -38,7 +38,8 @@ class Notation:
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.given = source.options.decimal or OTHER_MARK.get(source.options.thousands or "")
+        given = source.options.decimal or OTHER_MARK.get(source.options.thousands or "")
+        self.given: str | None = given or source.settings.get("decimal")
         self.marks: dict[str, str] = {}
 
     @property

@@ -121,7 +121,7 @@ class OpenTable:
 
     def copy_columns(self, path: StrPath, columns: Sequence[str]) -> int:
         source, names = self._source, self._find(columns)
-        tables = (chunk.table for chunk in source.chunks(names))
+        tables: Iterator[pa.Table] = (chunk.table for chunk in source.chunks(names))
         if output_format(Path(path)) in TYPED_SUFFIXES and not source.typed:
             tables = self._typed_tables(names)
         separator = ";" if source.settings.get("separator") == ";" else ","
@@ -181,6 +181,6 @@ def _arrow(frame: pd.DataFrame) -> pa.Table:
     for _, column in frame.items():
         array = pa.array(column, from_pandas=True)
         if pa.types.is_dictionary(array.type):
-            array = array.cast(array.type.value_type)
+            array = array.cast(array.type.value_type if column.count() else pa.string())
         columns.append(array.cast(pa.string()) if array.type == pa.null() else array)
     return pa.table(columns, [str(name) for name in frame.columns])

@@ -27,8 +27,8 @@ def data_rows(source: Source, chunks: Iterable[Chunk], layout: Layout) -> Iterat
             yield first
     if held:
         last = Chunk.join(held)
-        footer = source.options.skip_footer
-        if footer is None and (footer := _footer(last)):
+        footer = source.options.skip_footer or 0
+        if source.options.skip_footer is None and (footer := _footer(last)):
             source.say(
                 f"Left out the totals or notes from {source.unit} {last.lines[-footer]} on. If "
                 "they are data, use --skip-footer 0."

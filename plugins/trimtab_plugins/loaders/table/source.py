@@ -53,6 +53,7 @@ class Source(ABC):
         self.settings: dict[str, Any] = {}
         self.notices: list[str] = []
         self.declared: dict[str, ColumnKind] = {}
+        self.levels: dict[str, list[str]] = {}
         self.date_formats: dict[str, str] = {}
         self.target: str | None = None
         for option in sorted(set(options.given()) - self.accepts - VALUE_OPTIONS):
