@@ -1,0 +1,1 @@
+"""Copulas: the dependence between columns, apart from their margins."""

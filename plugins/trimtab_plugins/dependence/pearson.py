@@ -1,0 +1,81 @@
+"""Linear correlation, from one blocked pass of matrix products."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trimtab_plugins.dependence.checks import MIN_OVERLAP, Floats, blocks, check_input, finish
+
+
+class PairMoments(NamedTuple):
+    """Entry `[i, j]` is about the rows that have both columns. A single column stands for all."""
+
+    correlation: Floats
+    counts: Floats
+    mean: Floats  # of column i, after a shift and scaling that are the same for every j
+    variance: Floats
+
+
+def pearson(X: ArrayLike, min_overlap: int = MIN_OVERLAP) -> Floats:
+    """Pearson's correlation of each pair of columns, on the rows that have both.
+
+    Parameters
+    ----------
+    X
+        Rows by columns, with NaN for missing values.
+    min_overlap
+        A pair with fewer shared rows is NaN, as is one with a column that is constant on them.
+
+    Examples
+    --------
+    >>> float(pearson([[1, 6], [2, 4], [3, 2]])[0, 1].round(6))
+    -1.0
+    """
+    return pair_moments(check_input(X, min_overlap), min_overlap).correlation
+
+
+def pair_moments(X: Floats, min_overlap: int) -> PairMoments:
+    """The correlations, with the counts, means and variances behind them."""
+    rows, columns = X.shape
+    centre = X.mean(axis=0)
+    incomplete = np.flatnonzero(np.isnan(centre))
+    for column in incomplete:
+        observed = X[~np.isnan(X[:, column]), column]
+        centre[column] = observed.mean() if observed.size else 0
+    # Squares overflow or vanish only at absurd magnitudes, so only those pay for scaling.
+    size = np.fmax(np.abs(centre), np.abs(X[0]))
+    scale = np.where((size > 1e100) | ((size < 1e-100) & (size > 0)), size, 1)
+
+    # Sums are taken over all rows, and over the rows of each incomplete column.
+    products = np.zeros((columns, columns))
+    sums, squares = np.zeros((2, columns, 1 + len(incomplete)))
+    overlaps = np.zeros((1 + len(incomplete),) * 2)
+    for block in blocks(rows, columns, least=2048):
+        values = X[block] - centre
+        if (scale != 1).any():
+            values /= scale
+        present = np.ones((len(values), 1 + len(incomplete)))
+        if incomplete.size:
+            missing = np.isnan(values)
+            values[missing] = 0
+            present[:, 1:] = ~missing[:, incomplete]
+            squares += np.square(values).T @ present
+        products += values.T @ values
+        sums += values.T @ present
+        overlaps += present.T @ present
+    if incomplete.size:
+        slot = np.zeros(columns, dtype=np.intp)
+        slot[incomplete] = 1 + np.arange(len(incomplete))
+        sums, squares, overlaps = sums[:, slot], squares[:, slot], overlaps[np.ix_(slot, slot)]
+    else:
+        squares = products.diagonal()[:, None].copy()
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        spread = squares - sums**2 / overlaps
+        # What is left of a constant after centring is rounding error.
+        spread[(spread <= 1e-11 * squares) | (overlaps < min_overlap)] = np.nan
+        deviation = np.sqrt(spread)
+        products -= sums * sums.T / overlaps
+        products /= deviation * deviation.T
+        return PairMoments(finish(products), overlaps, sums / overlaps, spread / overlaps)

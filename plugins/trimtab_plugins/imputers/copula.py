@@ -1,0 +1,76 @@
+"""Imputation under a Gaussian copula."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from trimtab_plugins.copulas.base import read_numbers
+from trimtab_plugins.copulas.conditional import cautious_prior, fill_gaps, fit_normal
+from trimtab_plugins.copulas.margins import Margins
+from trimtab_plugins.dependence.checks import (
+    Floats,
+    check_count,
+    check_share,
+    require_square_matrices,
+)
+from trimtab_plugins.dependence.ranks import rank_scores
+from trimtab_plugins.imputers.base import Imputer
+
+
+class CopulaImputer(Imputer):
+    """Fill each gap with its median given the rest of its row, under a Gaussian copula.
+
+    Filled values stay within their column's range, and a flag, count or code takes only values
+    that it had. Observed values do not change.
+
+    Parameters
+    ----------
+    max_iter : int, default=30
+        The most EM iterations for the covariance of the normal scores.
+    tol : float, default=0.003
+        EM stops when no covariance changes by more than this.
+
+    Attributes
+    ----------
+    mean_, covariance_ : ndarray
+        Of the normal scores.
+    n_iter_ : int
+        The EM iterations that were run.
+
+    Examples
+    --------
+    >>> X = np.column_stack([np.arange(100.0), np.arange(100.0) ** 2])
+    >>> CopulaImputer().fit(X).transform([[np.nan, 1600]])
+    array([[  40., 1600.]])
+    """
+
+    def __init__(self, max_iter: int = 30, tol: float = 0.003) -> None:
+        self.max_iter = max_iter
+        self.tol = tol
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Learn the margins and the dependence. `y` is ignored."""
+        check_count("max_iter", self.max_iter, 1)
+        check_share("tol", self.tol)
+        values = read_numbers(self, X, reset=True)
+        require_square_matrices(7, values.shape[1], "A copula")
+        self.margins_ = Margins(values)
+        self.mean_, self.covariance_, self.n_iter_ = fit_normal(
+            rank_scores(values, ndtri), cautious_prior(*values.shape), self.max_iter, self.tol
+        )
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """A copy of `X` without gaps."""
+        values = read_numbers(self, X, reset=False, copy=True)
+        missing = np.isnan(values)
+        rows = np.flatnonzero(missing.any(axis=1))
+        scores = ndtri(self.margins_.uniforms(values[rows]), order="C")
+        fill_gaps(scores, self.mean_, np.linalg.inv(self.covariance_))
+        for column in np.flatnonzero(missing.any(axis=0)):
+            gaps = missing[rows, column]
+            fills = self.margins_.quantile(int(column), ndtr(scores[gaps, column]))
+            values[rows[gaps], column] = np.nan_to_num(fills)
+        return values

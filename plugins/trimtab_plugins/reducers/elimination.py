@@ -1,0 +1,117 @@
+"""The two steps of the method, and the class guard after them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from trimtab_plugins.dependence.checks import Flags, Floats, Ints
+from trimtab_plugins.reducers.cover import Allowance, cover
+from trimtab_plugins.reducers.evidence import Floor
+from trimtab_plugins.reducers.exchange import Exchange
+from trimtab_plugins.reducers.guard import Guard, tells_classes_apart
+from trimtab_plugins.reducers.numbers import Numbers
+from trimtab_plugins.reducers.relations import Relation, full_relations, short_relations
+from trimtab_plugins.reducers.table import Table
+from trimtab_plugins.reducers.triangular import EXACT
+
+# Step 1 only compares with a threshold, and this many rows fix a correlation to about 0.003.
+_GROUPING_ROWS = 30_000
+
+
+def find_groups(table: Table, measure: Callable[[Floats], Floats], threshold: float) -> Ints:
+    """Step 1: a label for each numeric column, shared by those that strong dependence connects."""
+    strong = np.abs(measure(table.numbers(table.sample(_GROUPING_ROWS)))) > threshold
+    strong &= (table.width > 0) & (table.width > 0)[:, None]
+    return connected_components(csr_array(strong), directed=False)[1]
+
+
+@dataclass
+class Elimination:
+    """Step 2. Columns are counted in the order of `numbers`."""
+
+    numbers: Numbers
+    floor: Floor
+    forced: Flags
+    search_steps: int
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        self.allowance: Allowance = cache(lambda k: self.floor.allowance(self.numbers.rows, k))
+        self.fitted_on_all: list[Ints] = []  # sets in which every kept column is a source
+
+    def run(self, labels: Ints, across_groups: bool) -> dict[int, Relation]:
+        """A relation for each column that can go."""
+        groups = [np.flatnonzero(labels == label) for label in labels[_first_repeats(labels)]]
+        survivors = np.ones(len(labels), dtype=bool)
+        relations: dict[int, Relation] = {}
+        for group in groups:
+            if across_groups:
+                survivors[group] = self._cover(group, survivors)
+            else:
+                relations |= self._eliminate(group, survivors)
+        return self._eliminate(np.arange(len(labels)), survivors) if across_groups else relations
+
+    def guard(self, relations: dict[int, Relation], classes: Ints, tolerance: float) -> list[int]:
+        """Take the columns that the classes need out of `relations`, and return them."""
+        numbers = self.numbers
+        dropped = np.array(sorted(relations), dtype=np.intp)
+        kept = np.setdiff1d(np.arange(len(self.forced)), dropped)
+        if 2 * len(kept) <= numbers.rows - len(numbers.moments.class_sizes):
+            guard = Guard(numbers.moments, numbers.read, classes, tolerance)
+            chosen = guard.select(kept, list(dropped[:, None]), np.ones(len(dropped), dtype=bool))
+            saved = dropped[chosen].tolist()
+        else:  # too few rows for distances over all kept columns, so each remainder stands alone
+            saved = [
+                column
+                for column, relation in relations.items()
+                if relation.left > EXACT
+                and tells_classes_apart(
+                    self._remainder(column, relation), classes, tolerance, len(relations)
+                )
+            ]
+        for column in saved:
+            del relations[column]
+        for columns in self.fitted_on_all if saved else ():
+            gone = np.isin(columns, list(relations))
+            relations |= full_relations(numbers, columns[~gone], columns[gone])
+        return saved
+
+    def _cover(self, columns: Ints, preferred: Flags) -> Flags:
+        correlation = self.numbers.correlation[columns][:, columns]
+        return cover(correlation, self.allowance, self.forced[columns], preferred[columns])
+
+    def _eliminate(self, columns: Ints, preferred: Flags) -> dict[int, Relation]:
+        numbers, forced = self.numbers, self.forced[columns]
+        correlation = numbers.correlation[columns][:, columns]
+        kept = self._cover(columns, preferred)
+        if not kept.all():
+            exchange = Exchange(correlation, self.allowance, forced)
+            kept = exchange.improve(kept, self.search_steps, self.rng)
+            # Factoring afresh, this restores any column that rounding in the updates let go.
+            kept = cover(correlation, self.allowance, kept, preferred[columns])
+        if numbers.has_gaps:
+            return short_relations(
+                numbers, self.floor, columns, forced if kept.all() else kept, forced
+            )
+        if self.allowance(int(kept.sum())) < (1 - self.floor.min_r2) / 2:
+            short = short_relations(numbers, self.floor, columns, forced, forced)
+            if len(short) > np.count_nonzero(~kept):
+                return short
+        self.fitted_on_all.append(columns)
+        return full_relations(numbers, columns[kept], columns[~kept])
+
+    def _remainder(self, column: int, relation: Relation) -> Floats:
+        shared, values = self.numbers.shared_rows(np.append(relation.sources, column))
+        remainder = np.full(len(shared), np.nan)
+        remainder[shared] = values[-1] - relation.coefficients @ values[:-1]
+        return remainder
+
+
+def _first_repeats(labels: Ints) -> Ints:
+    """Where each label that occurs more than once first does, in ascending order."""
+    _, first, counts = np.unique(labels, return_index=True, return_counts=True)
+    return np.sort(first[counts > 1])

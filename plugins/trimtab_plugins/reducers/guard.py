@@ -1,0 +1,196 @@
+"""The class guard: adds columns until the classes are about as far apart as in the full table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import fdtrc, ndtr
+
+from trimtab_plugins.dependence.checks import Flags, Floats, Ints, blocks
+from trimtab_plugins.reducers.moments import Moments, Reader, class_sums, measure
+from trimtab_plugins.reducers.triangular import (
+    EXACT,
+    factor,
+    first_best,
+    forward_substitution,
+    regress,
+)
+
+# The chance that one round of tests admits a column that says nothing about the classes.
+FALSE_ALARM = 0.01
+# A remainder's spread counts if it is this many times as large in one class as in another.
+_SPREAD_RATIO = 2.0
+_SPREAD_ROWS = 10_000  # of each class
+
+
+class Guard:
+    """Forward selection on the Mahalanobis distance of each pair of classes.
+
+    Parameters
+    ----------
+    moments, read, classes
+        The columns' moments, their values, and each row's class.
+    tolerance
+        How much of a pair's implied error, Φ(−D/2), may be given up.
+    level
+        The chance of a false alarm in a round, which is shared among candidates and pairs.
+    """
+
+    def __init__(
+        self,
+        moments: Moments,
+        read: Reader,
+        classes: Ints,
+        tolerance: float,
+        level: float = FALSE_ALARM,
+    ) -> None:
+        self.moments, self.read, self.classes, self.tolerance = moments, read, classes, tolerance
+        sizes = moments.class_sizes
+        self.first, self.second = np.triu_indices(len(sizes), 1)
+        self.level = level / max(len(self.first), 1)
+        self.noise = 1 / sizes[self.first] + 1 / sizes[self.second]
+        self.freedom = len(classes) - len(sizes)
+        weighted = moments.class_means * np.sqrt(sizes / len(classes))[:, None]
+        self.within = moments.correlation - weighted.T @ weighted
+        self.within *= len(classes) / max(self.freedom, 1)
+        # A direction with no spread within classes separates them; it must not be discarded.
+        self.within[np.diag_indices_from(self.within)] += EXACT
+
+    def select(self, start: Ints, candidates: Sequence[Ints], measured: Flags) -> list[int]:
+        """The candidates to add to the columns `start`, in the order of their choice.
+
+        A candidate is one column or several. `measured` marks the candidates that are quantities,
+        whose spread can tell classes apart where their means do not.
+        """
+        if not (len(self.first) and len(candidates)):
+            return []
+        self._reset()
+        self._include(np.concatenate([start, *candidates]), update=False)
+        self.full_error = self._error(self.distance, self.rank)
+        self._reset()
+        self._include(start)
+        waiting, chosen = list(range(len(candidates))), []
+        while waiting:
+            best = self._best_by_means([candidates[each] for each in waiting])
+            if best is None:
+                among = np.flatnonzero(measured[waiting])
+                columns = np.array([candidates[waiting[each]][0] for each in among], dtype=np.intp)
+                if (found := self._best_by_spread(columns)) is None:
+                    break
+                best = int(among[found])
+            chosen.append(waiting.pop(best))
+            self._include(candidates[chosen[-1]])
+        return chosen
+
+    def _reset(self) -> None:
+        self.left, self.means = self.within.copy(), self.moments.class_means.copy()
+        self.distance, self.credit = np.zeros((2, len(self.first)))
+        self.included, self.rank = np.empty(0, dtype=np.intp), 0
+
+    def _whiten(self, columns: Ints) -> tuple[Ints, Floats, Floats, int]:
+        """A basis, its factor, each pair's gain in D², and the directions that count."""
+        basis, lower = factor(self.left, columns)
+        white = forward_substitution(lower, self.means[:, basis].T)
+        squares = (white[:, self.first] - white[:, self.second]) ** 2
+        real = (lower.diagonal() ** 2 > 1e3 * EXACT) | (squares.max(axis=1) > 1e-4)
+        return basis, lower, squares[real].sum(axis=0), int(real.sum())
+
+    def _include(self, columns: Ints, update: bool = True) -> None:
+        basis, lower, gain, rank = self._whiten(columns)
+        self.distance, self.rank = self.distance + gain, self.rank + rank
+        if update:
+            white = forward_substitution(lower, self.left[basis])
+            self.means -= forward_substitution(lower, self.means[:, basis].T).T @ white
+            self.left -= white.T @ white
+            self.included = np.concatenate([self.included, basis])
+
+    def _error(self, distance: Floats, rank: int | Floats, credit: Floats | float = 0) -> Floats:
+        """The error implied by the unbiased estimate of D²."""
+        shrink = np.maximum(self.freedom - rank - 1, 0) / max(self.freedom, 1)
+        unbiased = np.maximum(distance * shrink - rank * self.noise, 0)
+        return ndtr(-np.sqrt(unbiased + credit) / 2)
+
+    def _best_by_means(self, candidates: Sequence[Ints]) -> int | None:
+        """The candidate that lowers the errors most, among those that pass Rao's test."""
+        now = self._error(self.distance, self.rank, self.credit)
+        behind = now - self.full_error > self.tolerance
+        scores = np.zeros(len(candidates))
+        for block in blocks(len(candidates), len(now), 2**20):
+            leading = np.array([columns[0] for columns in candidates[block]])
+            means = self.means[:, leading].T
+            gains = (means[:, self.first] - means[:, self.second]) ** 2
+            gains /= np.maximum(self.left[leading, leading], EXACT)[:, None]
+            ranks = np.ones((len(leading), 1))
+            for place, columns in enumerate(candidates[block]):
+                if len(columns) > 1:
+                    gains[place], ranks[place] = self._whiten(columns)[2:]
+            benefit = now - self._error(self.distance + gains, self.rank + ranks, self.credit)
+            # With many columns the full table's distance is noisy, so a large step counts anyway.
+            which, pair = np.nonzero((benefit > 0) & (behind | (benefit > self.tolerance)))
+            added = np.maximum(ranks[which, 0], 1)
+            spare = self.freedom - self.rank - added + 1
+            statistic = spare / added * gains[which, pair]
+            statistic /= self.freedom * self.noise[pair] + self.distance[pair]
+            real = fdtrc(added, spare, statistic) < self.level / len(candidates)
+            scores[block] = np.bincount(which, benefit[which, pair] * real, len(leading))
+        return first_best(scores) if scores.max() > 0 else None
+
+    def _best_by_spread(self, columns: Ints) -> int | None:
+        """The column whose remainder is so much wider in one class that it lowers an error."""
+        now = self._error(self.distance, self.rank, self.credit)
+        if not len(columns) or now.max() <= self.tolerance or self.freedom - self.rank < 3:
+            return None
+        sizes, mean, variance = self._absolute_remainders(columns)
+        pooled = sizes @ variance / sizes.sum()
+        # A small class's own variance is not trusted where it is below the pooled one.
+        squared_error = np.maximum(variance, pooled) / sizes[:, None]
+        mean = np.maximum(mean, np.sqrt(EXACT))
+        one, other = mean[self.first], mean[self.second]
+        ratio = np.maximum(one / other, other / one)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            z = np.abs(one - other) / np.sqrt(
+                squared_error[self.first] + squared_error[self.second]
+            )
+        real = (2 * ndtr(-z) < self.level / len(columns)) & (ratio >= _SPREAD_RATIO)
+        real &= (np.minimum(sizes[self.first], sizes[self.second]) >= 5)[:, None]
+        # Eight times the Bhattacharyya distance of two normals is on the scale of D².
+        credit = (4 * np.log((ratio + 1 / ratio) / 2) * real).T
+        benefit = now - self._error(self.distance, self.rank, self.credit + credit)
+        if benefit.max() <= self.tolerance:
+            return None
+        best = first_best(benefit.max(axis=1))
+        self.credit = self.credit + credit[best]
+        return best
+
+    def _absolute_remainders(self, columns: Ints) -> tuple[Ints, Floats, Floats]:
+        """By class: the rows used, and the mean and variance of the absolute remainders."""
+        basis, coefficients, _ = regress(self.within, self.included, columns)
+        weights = np.zeros((len(self.within), len(columns)))
+        weights[basis], weights[columns, np.arange(len(columns))] = -coefficients, 1
+        centres = (self.moments.class_means + self.moments.mean / self.moments.scale) @ weights
+        weights /= self.moments.scale[:, None]
+        share = _SPREAD_ROWS / self.moments.class_sizes
+        rows = np.flatnonzero(
+            np.random.default_rng(0).random(len(self.classes)) < share[self.classes]
+        )
+        sums = np.zeros((2, *centres.shape))
+        for block in blocks(len(rows), len(weights), 2**19):
+            classes = self.classes[rows[block]]
+            sizes = np.abs(self.read(rows[block]) @ weights - centres[classes])
+            sums += [class_sums(power, classes, len(centres)) for power in (sizes, sizes**2)]
+        counts = np.bincount(self.classes[rows])
+        mean, square = sums / counts[:, None]
+        return counts, mean, np.maximum(square - mean**2, 0)
+
+
+def tells_classes_apart(values: Floats, classes: Ints, tolerance: float, tests: int) -> bool:
+    """Whether one column, which may hold NaN, is worth keeping; `tests` columns are asked."""
+    observed = ~np.isnan(values)
+    column = values[observed, None]
+    if len(column) < 3 or np.ptp(column) == 0:
+        return False
+    column = column - column.mean()
+    classes = np.unique_inverse(classes[observed]).inverse_indices
+    moments = measure(column.__getitem__, [slice(None)], classes)
+    guard = Guard(moments, column.__getitem__, classes, tolerance, FALSE_ALARM / tests)
+    only = np.zeros(1, dtype=np.intp)
+    return bool(guard.select(only[:0], [only], np.ones(1, dtype=bool)))

@@ -1,0 +1,111 @@
+"""A table's numeric columns, made ready for elimination."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from trimtab import require_memory
+from trimtab_plugins.copulas.conditional import fill_gaps, fit_normal
+from trimtab_plugins.dependence.checks import Flags, Floats, Ints, blocks
+from trimtab_plugins.dependence.ranks import rank_scores
+from trimtab_plugins.reducers.moments import measure
+from trimtab_plugins.reducers.table import Table
+
+
+class Numbers:
+    """Some numeric columns, in an order that depends on their values alone.
+
+    Every later tie goes to the earlier column, so names, units and positions decide nothing.
+
+    Attributes
+    ----------
+    slots, positions
+        Each column's place among the table's numeric columns, and among all its columns.
+    shift, unit
+        `read` gives `(value - shift) / unit`, of raw values or of normal scores.
+    moments
+        Of what `read` gives, in which gaps hold their conditional means.
+    correlation
+        Estimated by EM if there are gaps.
+    observed, overlaps
+        If there are gaps: which rows each column has, and how many each pair shares.
+    """
+
+    def __init__(self, table: Table, slots: Ints, classes: Ints, copula: bool) -> None:
+        self.table, self.rows = table, table.rows
+        self.slots = slots[_canonical_order(table, slots)]
+        self.positions = table.numeric[self.slots]
+        self.shift, self.unit = table.mean[self.slots], table.width[self.slots]
+        self.has_gaps = bool((table.count[slots] < table.rows).any())
+        self._values: Floats | None = None
+        if copula or self.has_gaps:
+            self._values = self._load(copula)
+        if self._values is not None and self.has_gaps:
+            covariance = self._fill(self._values)
+        self.moments = measure(self.read, table.row_blocks(), classes)
+        self.correlation = self.moments.correlation
+        if self.has_gaps:
+            deviation = np.sqrt(covariance.diagonal())
+            self.correlation = covariance / np.outer(deviation, deviation)
+
+    def read(self, rows: slice | Ints) -> Floats:
+        """Some rows, centred and without gaps."""
+        if self._values is not None:
+            return self._values[rows]
+        values = self.table.numbers(rows)[:, self.slots]
+        values -= self.shift
+        values /= self.unit
+        return values
+
+    def shared_rows(self, columns: Ints) -> tuple[Flags, Floats]:
+        """Which rows have all of some columns, and their values there, as columns by rows."""
+        shared = np.ones(self.rows, bool)
+        if self.has_gaps:
+            shared = self.observed[columns].all(axis=0)
+        if self._values is None:
+            return shared, self.read(slice(None)).T[columns]
+        rows = np.flatnonzero(shared)
+        return shared, np.array([self._values[:, column].take(rows) for column in columns])
+
+    def _load(self, copula: bool) -> Floats:
+        size = self.rows * len(self.slots)
+        require_memory(10 * size, "A working copy of the table", "Use fewer rows.")
+        values = np.empty((self.rows, len(self.slots)), order="F")
+        for rows in self.table.row_blocks():
+            values[rows] = self.table.numbers(rows)[:, self.slots]
+        for block in blocks(len(self.slots), self.rows):
+            part = values[:, block]
+            if copula:
+                part[:] = rank_scores(part, ndtri)
+                self.shift[block], self.unit[block] = np.nanmean(part, axis=0), 1
+            part -= self.shift[block]
+            part /= self.unit[block]
+            deviation = np.nanstd(part, axis=0)
+            part /= deviation
+            self.unit[block] *= deviation
+        return values
+
+    def _fill(self, values: Floats) -> Floats:
+        rows, columns = values.shape
+        self.observed = ~np.isnan(values.T)
+        self.overlaps = np.zeros((columns, columns))
+        for block in self.table.row_blocks():
+            part = self.observed[:, block].astype(np.float32)
+            self.overlaps += part @ part.T
+        # EM only proposes relations, which observed rows then confirm, so a dear one stops early.
+        gaps = columns - self.observed[:, :20_000].sum(axis=0)
+        iterations = int(np.clip(4e9 / (np.sum(gaps**3.0) + columns**3), 6, 25))
+        prior = rows * (1e-9 if rows > 3 * columns else 0.02)
+        mean, covariance, _ = fit_normal(values, prior, iterations, 1e-6)
+        fill_gaps(values, mean, np.linalg.inv(covariance))
+        return covariance
+
+
+def _canonical_order(table: Table, slots: Ints) -> Ints:
+    """Fewest gaps first, then lightest tails. Only exact copies are left to their positions."""
+    values = table.numbers(table.sample(2000))[:, slots] - table.mean[slots]
+    values /= table.width[slots]
+    values[np.isnan(values)] = 0
+    length = np.maximum(np.sqrt(np.vecdot(values.T, values.T)), 1e-150)
+    signature = np.abs(np.random.default_rng(0).random(len(values)) @ values)
+    evenness = np.abs(values, out=values).sum(axis=0) / length
+    return np.lexsort((signature.round(6), -evenness.round(6), -table.count[slots]))
