@@ -11,6 +11,7 @@ import ncompress
 import numpy as np
 import pandas as pd
 
+from trimtab_plugins.loaders.table.opener import open_table
 from trimtab_plugins.loaders.uci.catalogue import Recipe
 
 
@@ -41,12 +42,10 @@ def read_delimited(content: bytes, recipe: Recipe) -> pd.DataFrame:
 
 def read_arff(content: bytes, recipe: Recipe) -> pd.DataFrame:
     """A bare ARFF file."""
-    from trimtab_plugins.loaders.table.opener import open_table
-
     with TemporaryDirectory() as folder:
         path = Path(folder, PurePosixPath(recipe.archive.mirror_path).name)
         path.write_bytes(content)
-        return open_table(path).read()
+        return open_table(path).read().astype({recipe.target: str})
 
 
 def read_activity(content: bytes, recipe: Recipe) -> pd.DataFrame:
