@@ -21,6 +21,17 @@ def trimtab_loaders() -> Iterator[Component]:
         catalogue="trimtab_plugins.loaders.uci.catalogue:list_uci",
     )
     yield Component(
+        name="suite",
+        factory="trimtab_plugins.loaders.suite:load_suite",
+        summary="Many benchmark sets at once, filtered by size and imbalance.",
+        catalogue="trimtab_plugins.loaders.suite:list_suites",
+    )
+    yield Component(
+        name="openml",
+        factory="trimtab_plugins.loaders.openml:load_openml",
+        summary="A data set of openml.org, by its id.",
+    )
+    yield Component(
         name="table",
         factory="trimtab_plugins.loaders.table.loader:load_table",
         summary="Your own file: delimited text, xlsx, Parquet, ARFF or KEEL.",
