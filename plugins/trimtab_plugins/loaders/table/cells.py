@@ -18,12 +18,14 @@ from trimtab_plugins.loaders.table.source import Chunk, Source, plain_text
 
 NO_VALUE = ["", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "null", "none"]
 CODE = re.compile(r"[A-Z]{1,3}-?\d[\w.-]*|\d+-?[A-Z]{1,2}\d*")
+DIGITS = re.compile(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?")
 BOOLEANS = {"true": "True", "false": "False"}
 WHOLE_WITH_POINT = re.compile(r"-?(0|[1-9]\d*)\.0")
 EXACT_INTEGERS = 2**53
 FEW_LEVELS = 20
 MOSTLY = 0.8
 SAMPLE = 1000
+PROBE = 32
 
 
 class Converter:
@@ -86,20 +88,16 @@ class _Column:
         return numbers if self.file.source.typed and not _is_text(stored) else _narrowed(numbers)
 
     @cached_property
-    def cells(self) -> pa.ChunkedArray:
-        """Text without padding, and null where it marks a missing value."""
+    def text(self) -> pa.ChunkedArray:
         raw = self.raw
         if pa.types.is_dictionary(raw.type):
             raw = raw.cast(raw.type.value_type)
-        if not _is_text(raw.type):
-            raw = _as_text(raw)
-        text = pc.utf8_trim_whitespace(raw.cast(pa.string()))
-        missing = pc.is_in(text, self.file.markers)
-        return pc.if_else(missing, None, text) if pc.any(missing).as_py() else text
+        return raw if raw.type == pa.string() else _as_text(raw)
 
     @cached_property
     def encoded(self) -> pa.DictionaryArray:
-        return self.cells.dictionary_encode().combine_chunks()
+        raw = self.text.dictionary_encode().combine_chunks()
+        return self._cleaned(raw.dictionary).dictionary_encode().take(raw.indices)
 
     @property
     def distinct(self) -> pa.Array:
@@ -118,6 +116,23 @@ class _Column:
         value = self.distinct[at].as_py()[:60]
         return DataError(f"{place}: the column {self.name!r} holds {value!r}, {cause}")
 
+    def _cleaned(self, text: pa.ChunkedArray) -> pa.ChunkedArray:
+        """Text without padding, and null where it marks a missing value."""
+        text = pc.utf8_trim_whitespace(text)
+        return pc.if_else(pc.is_in(text, self.file.markers), pa.scalar(None, pa.string()), text)
+
+    @cached_property
+    def bare_numbers(self) -> np.ndarray | None:
+        """The numbers, if Arrow can take them as they are. A cast that fails is slow."""
+        markers, notation = self.file.source.options.markers, self.file.notation
+        first = self.text[:PROBE].to_pylist()
+        probe = [cell.strip() for cell in first if cell and cell.strip() not in markers]
+        if not all(map(DIGITS.fullmatch, probe)):
+            return None
+        if probe == first and (numbers := notation.cast(self.name, self.text, probe)) is not None:
+            return numbers
+        return notation.cast(self.name, self._cleaned(self.text), probe)
+
     def _stored_numbers(self) -> np.ndarray | None:
         raw = self.raw
         if pa.types.is_duration(raw.type):
@@ -128,8 +143,8 @@ class _Column:
         return raw.to_numpy() if numeric or raw.type == pa.bool_() else None
 
     def _guess(self) -> Any:
-        if (numbers := self.file.notation.cast(self.name, self.cells)) is not None:
-            return numbers.to_numpy()
+        if self.bare_numbers is not None:
+            return self.bare_numbers
         values = self.distinct.filter(~self.blank)
         sample = values[:SAMPLE].to_pylist()
         if sample and all(value.lower() in BOOLEANS for value in sample):
@@ -143,7 +158,7 @@ class _Column:
             return self._levels()
         words = values.filter(self.file.notation.undress(values)[0].is_null()).to_pylist()
         numbers = len(values) - len(words)
-        few = numbers <= min(FEW_LEVELS, max(len(self.cells) / 2, 3))
+        few = numbers <= min(FEW_LEVELS, max(len(self.raw) / 2, 3))
         if few and (words or "None" in self.distinct.to_pylist()):
             return self._levels()  # such as None, 1, 2, 3+
         codes = sum(1 for word in words if CODE.fullmatch(word))
@@ -156,9 +171,9 @@ class _Column:
         return self._numbers(f", and if the column holds codes, {_flag('categorical', self.name)}")
 
     def _numbers(self, remedy: str = "") -> np.ndarray:
+        if self.bare_numbers is not None:
+            return self.bare_numbers
         notation = self.file.notation
-        if (cast := notation.cast(self.name, self.cells)) is not None:
-            return cast.to_numpy()
         numbers = np.full(len(self.distinct), np.nan)
         bare, unit = notation.undress(self.distinct.filter(~self.blank))
         numbers[~self.blank] = notation.parse(self.name, bare, unit, self.last_try)
@@ -214,6 +229,8 @@ def _is_text(stored: pa.DataType) -> bool:
 
 def _as_text(raw: pa.ChunkedArray) -> pa.ChunkedArray:
     """Stored values, written as the runner names levels."""
+    if _is_text(raw.type):
+        return raw.cast(pa.string())
     if pa.types.is_nested(raw.type) or isinstance(raw.type, pa.BaseExtensionType):
         return pa.chunked_array([[v if v is None else str(v) for v in raw.to_pylist()]], "string")
     values = pc.unique(raw).drop_null()

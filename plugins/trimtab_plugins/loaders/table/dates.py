@@ -24,6 +24,8 @@ FORMATS = [
     *("%Y/%m/%d", "%Y.%m.%d", "%y-%m-%d", "%d.%m.%Y", "%d.%m.%y", "%b-%Y", "%b %Y"),
     *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
 ]  # fmt: skip
+FIELDS = {"%Y": r"\d{4}", "%b": r"\D+", "%B": r"\D+", ".": r"\."}
+SHAPES = {f: re.sub(r"%.|\.", lambda field: FIELDS.get(field[0], r"\d\d?"), f) for f in FORMATS}
 DATE_NAME = re.compile(r"(?:^|[\W_])(?i:date|datum|fecha|when)(?:$|[\W_A-Z])|[a-z]Date$")
 SERIAL_DAYS = (15_000, 60_000)  # 1941 to 2064
 SERIAL_ZERO = np.datetime64("1899-12-30", "us")
@@ -49,9 +51,10 @@ class Calendar:
         sample = values[:200]
         if self.general and _parse(sample, self.general).notna().mean() >= 0.8:
             return True
-        if sum(1 for value in sample if DATE.fullmatch(value)) < 0.8 * len(sample):
+        if sum(1 for value in sample.tolist() if DATE.fullmatch(value)) < 0.8 * len(sample):
             return False
-        return any(_parse(sample, form).notna().mean() >= 0.3 for form in (ISO, *FORMATS))
+        forms = (ISO, *_likely_formats(sample))
+        return any(_parse(sample, form).notna().mean() >= 0.3 for form in forms)
 
     def hides_dates(self, name: str, numbers: np.ndarray) -> bool:
         """Whether numbers are day counts or 20240131, going by their range and the name."""
@@ -79,7 +82,9 @@ class Calendar:
         like = self.source.options.like.get("date_format", {})
         earlier = [like] if isinstance(like, str) else [like.get(name)]
         sample = values[:: len(values) // 200 + 1]
-        forms = [form for form in (self.general, ISO, *FORMATS, *earlier, SERIAL) if form]
+        forms = [
+            form for form in (self.general, ISO, *_likely_formats(sample), *earlier, SERIAL) if form
+        ]
         counts = {}
         for form in forms:
             counts[form] = _parse(sample, form).notna().sum()
@@ -103,6 +108,13 @@ class Calendar:
         )
 
 
+def _likely_formats(values: pd.Index) -> list[str]:
+    """The formats whose shape one of a few values has. Trying a format is dear."""
+    few = values[:: len(values) // 10 + 1].tolist()
+    days = [found[1] for value in few if (found := DATE.fullmatch(value))]
+    return [form for form in FORMATS if any(re.fullmatch(SHAPES[form], day) for day in days)]
+
+
 def _parse(values: pd.Index, form: str) -> pd.DatetimeIndex:
     """A format is that of the day; a time may follow, and 2024-01-31 is always understood."""
     if form == SERIAL:
@@ -115,7 +127,8 @@ def _parse(values: pd.Index, form: str) -> pd.DatetimeIndex:
     if form == ISO:
         dates[~values.str.match(r"\d{4}-?\d\d(?:-|$|\d\d)")] = np.datetime64("NaT")
     rest = np.flatnonzero(np.isnat(dates))
-    parts = {at: found for at in rest if (found := DATE.fullmatch(values[at]))}
+    matches = zip(rest, map(DATE.fullmatch, values[rest].tolist()), strict=True)
+    parts = {at: found for at, found in matches if found}
     if parts:
         days = pd.Index([found[1] for found in parts.values()])
         midnights = _to_datetime(days, form)

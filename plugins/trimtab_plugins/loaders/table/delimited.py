@@ -112,12 +112,12 @@ class Delimited(Source):
 
 
 def _separator(sample: list[str]) -> str:
-    text = "\n".join(line[:SAMPLE_LINE_LENGTH] for line in sample).replace("\0", "")
     # A separator is on most lines; a lone candidate needs no further look.
     common = [mark for mark in SEPARATORS if 2 * sum(mark in line for line in sample) > len(sample)]
     if len(common) > 1:
         import clevercsv
 
+        text = "\n".join(line[:SAMPLE_LINE_LENGTH] for line in sample).replace("\0", "")
         dialect = clevercsv.Detector().detect(text, delimiters=common)
         return (dialect and dialect.delimiter) or common[-1]
     if common:

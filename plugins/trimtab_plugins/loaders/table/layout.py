@@ -97,27 +97,23 @@ class _Body:
         row, below = self.all[at], self.all[at + 1 :]
         if not below or len(row) != self.width:
             return not any(map(VALUE.fullmatch, row))
-        again = self._recurring(at)
+        again = len(self._recurring(at))
         if not self.of_values:
             return 2 * again < self.width
         values, words = self._values_and_words(row)
         if values:
-            return words >= values or self._counts_up(row, below)
+            return words >= values or self._counts_up(at)
         return bool(words) or not again
 
     def is_units(self, at: int) -> bool:
         if at + 1 >= len(self.all) or len(row := self.all[at]) != self.width:
             return False
         values, words = self._values_and_words(row)
-        below = self.all[at + 1 :]
-        like_data = any(
-            self._recurs(row, column, below) or re.search(r"\d\d", cell)
-            for column, cell in enumerate(row)
-        )
+        like_data = self._recurring(at) or any(re.search(r"\d\d", cell) for cell in row)
         return bool(words) and not values and not like_data
 
     def _holds_values(self, cells: tuple[str, ...]) -> bool:
-        filled = [cell for cell in cells if cell not in self.markers]
+        filled = [cell for cell in cells if cell not in self.markers][-9:]
         return 2 * sum(1 for cell in filled if VALUE.fullmatch(cell)) > len(filled)
 
     def _values_and_words(self, row: list[str]) -> tuple[int, int]:
@@ -140,34 +136,31 @@ class _Body:
         if len(row) != self.width or not self._is_wide(row):
             return False
         values, words = self._values_and_words(row)
-        return values > words or 2 * self._recurring(at) > self.width
+        return values > words or 2 * len(self._recurring(at)) > self.width
 
-    def _recurring(self, at: int) -> int:
-        """How many cells of a row are found again in their columns."""
-        below = self.all[at + 1 :]
-        return sum(self._recurs(self.all[at], column, below) for column in range(self.width))
+    def _recurring(self, at: int) -> list[int]:
+        """The columns in which a row's cell is found again, other than in a repeated header."""
+        row = self.all[at]
+        below = [r for r in self.all[at + 1 :][:BODY_ROWS] if len(r) == self.width and r != row]
+        columns = enumerate(zip(row, *below, strict=True))
+        return [n for n, (cell, *others) in columns if cell in others and cell not in self.markers]
 
     def _name_count(self, row: list[str]) -> tuple[bool, int]:
         named = sum(map(bool, row)) + (not row[0])
         groups = len(set(row)) <= len(row) / 2
         return not groups, min(named, self.width)
 
-    def _recurs(self, row: list[str], column: int, below: list[list[str]]) -> bool:
-        """Whether a cell is found again in its column, other than in a repeated header."""
-        cell = row[column]
-        others = (other for other in below if len(other) > column and other != row)
-        return cell not in self.markers and any(other[column] == cell for other in others)
-
-    def _counts_up(self, row: list[str], below: list[list[str]]) -> bool:
+    def _counts_up(self, at: int) -> bool:
         """Whether a row of numbers holds names, such as 0, 1, 2 or years or wavelengths."""
+        row, below = self.all[at], self.all[at + 1 :]
         steps = self._steps(row)
         if not steps or min(steps) <= 0:
             return False
         rising = [min(self._steps(other), default=0) > 0 for other in below[:BODY_ROWS]]
         if 2 * sum(rising) > len(rising):
             return False
-        texts = [at for at, cell in enumerate(row) if cell and not VALUE.fullmatch(cell)]
-        if any(self._recurs(row, at, below) for at in texts):
+        texts = {n for n, cell in enumerate(row) if cell and not VALUE.fullmatch(cell)}
+        if texts.intersection(self._recurring(at)):
             return False
         return len(steps) >= 8 or (set(steps) == {1} and len(steps) + bool(texts) >= 2)
 

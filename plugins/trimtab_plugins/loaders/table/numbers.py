@@ -26,7 +26,6 @@ DRESSED = re.compile(
     rf"(?P<after> ?(?:{CURRENCY}|%)| [^\W\d][\w/]{{0,7}}|[a-zµ]{{1,3}}| ?°[CF]?)?(?P<end>[-)]?)"
 )
 WORDS = {"true": "1", "false": "0", "∞": "inf", "-∞": "-inf"}
-PROBE = 64
 
 
 class Ambiguous(Exception):
@@ -48,18 +47,28 @@ class Notation:
         marks = set(self.marks.values())
         return self.given or (marks.pop() if len(marks) == 1 else None)
 
-    def cast(self, name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
-        """The numbers, if every cell is bare digits with a mark that is beyond doubt."""
+    def cast(self, name: str, cells: pa.ChunkedArray, probe: list[str]) -> np.ndarray | None:
+        """The numbers, if every cell is bare digits with a mark that is beyond doubt.
+
+        `probe` holds the first few values, which most often settle the mark.
+        """
         known = self.given or self.marks.get(name)
-        for mark in known or ".,":
-            if (numbers := _cast(cells, mark)) is None:
-                continue
-            if not known and _any(pc.match_substring(cells, mark)):
-                if _all_match(cells[:PROBE], EITHER_WAY) and _all_match(cells, EITHER_WAY):
+        mark = known or ("," if any("," in value for value in probe) else ".")
+        if mark == "," and _any(pc.match_substring(cells, ".")):
+            return None
+        try:
+            digits = pc.replace_substring(cells, ",", ".") if mark == "," else cells
+            numbers = digits.cast(pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            return None
+        if not known:
+            if any(mark in value and not re.match(EITHER_WAY, value) for value in probe):
+                self.marks[name] = mark
+            elif _any(pc.match_substring(cells, mark)):
+                if pc.all(pc.match_substring_regex(cells, EITHER_WAY)).as_py():
                     return None
                 self.marks[name] = mark
-            return numbers
-        return None
+        return numbers
 
     def undress(self, values: pa.Array) -> tuple[pa.Array, str]:
         """Values as bare numbers, null where they are none, and the unit that they had."""
@@ -114,19 +123,6 @@ class Notation:
         return mark
 
 
-def _cast(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray | None:
-    try:
-        for part in (cells[:PROBE], cells):  # a cast that fails is slow, so try a few cells first
-            if mark == ",":
-                if _any(pc.match_substring(part, ".")):
-                    return None
-                part = pc.replace_substring(part, ",", ".")
-            numbers = part.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return None
-    return numbers
-
-
 def _undress(value: str) -> tuple[str | None, str]:
     text = unicodedata.normalize("NFKC", plain_text(value)).replace("−", "-").replace("’", "'")
     if text.lower() in WORDS:
@@ -143,7 +139,3 @@ def _undress(value: str) -> tuple[str | None, str]:
 
 def _any(mask: pa.Array | pa.ChunkedArray) -> bool:
     return bool(pc.any(mask).as_py())
-
-
-def _all_match(cells: pa.ChunkedArray, pattern: str) -> bool:
-    return not _any(pc.invert(pc.match_substring_regex(cells, pattern)))

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from trimtab import DataError
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-EXAMINED_BYTES = 2**26  # a later byte that does not fit is an error, never a wrong letter
+EXAMINED_MB = 64  # a later byte that does not fit is an error, never a wrong letter
 BLOCK = 2**23
 LONGEST_RECORD = 2**17
 
@@ -26,7 +26,7 @@ class TextFile:
             self.gzipped = raw.read(2) == b"\x1f\x8b"
             raw.seek(0)
             with self._bytes(raw) as stream:
-                start = stream.read(EXAMINED_BYTES)
+                start = b"".join(islice(iter(lambda: stream.read(2**20), b""), EXAMINED_MB))
                 self.size = len(start) * path.stat().st_size / max(raw.tell(), 1)
         self.encoding = encoding or self._detect(start)
 
