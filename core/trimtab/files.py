@@ -1,6 +1,7 @@
 """Guards around the disk and the memory: nothing half written, no input lost, no swapping."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -60,7 +61,8 @@ def spreadsheet_text(cell: str) -> str:
     ["'=1+1", '-1.5', '-', 'plain']
     """
     risky = cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if risky and cell[1:].strip("0123456789.,eE+- %") else cell
+    harmless = re.fullmatch(r"[+-]+|[+-][\d., ]+([eE][+-]?\d+)?%?", cell)
+    return f"'{cell}" if risky and not harmless else cell
 
 
 def require_memory(needed: float, job: str, remedy: str) -> None:

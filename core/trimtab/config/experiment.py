@@ -46,9 +46,9 @@ class Entry(BaseModel):
     model_config = ConfigDict(extra="allow", defer_build=True)
 
     use: Any = Field(description="A name, provider/name, or an import path module:name.")
-    label: str | None = Field(None, min_length=1, description="What reports call it.")
-    tune: Grid = Field({}, description="Values to choose from by a nested search.")
-    sweep: Grid = Field({}, description="Values to compare side by side.")
+    label: str | None = Field(default=None, min_length=1, description="What reports call it.")
+    tune: Grid = Field(default={}, description="Values to choose from by a nested search.")
+    sweep: Grid = Field(default={}, description="Values to compare side by side.")
 
     _loaded: Any = PrivateAttr(None)
 

@@ -28,6 +28,7 @@ class Bar:
 
 
 Cell = str | Best | Bar
+WIDEST_IN_TERMINAL = 10  # columns of figures; a wider table is kept for the full report
 
 
 @dataclass(frozen=True)

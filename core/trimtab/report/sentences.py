@@ -153,12 +153,13 @@ def _choice(analysis: Analysis) -> Iterator[str]:
     elif len(names) == 1:
         yield f"{shown[0]} is the only pipeline, so nothing is compared."
     else:
+        best = "the best" + " without an unproven sampler" * bool(choice.outscored)
         if choice.pipeline == choice.best:
-            reason = "it is the best, and nothing simpler comes close"
+            reason = f"it is {best}, and nothing simpler comes close"
         else:
             within = "the margin" if choice.tolerance == analysis.margin else "one standard error"
-            reason = f"it is the simplest within {within} of the best, {shown[choice.best]}"
+            reason = f"it is the simplest within {within} of {best}, {shown[choice.best]}"
         yield (
-            f"Use {shown[choice.pipeline]}: {reason}. The best of {len(names)} scores is a little "
-            "optimistic, having been picked on these folds."
+            f"Use {shown[choice.pipeline]}: {reason}. The winner's own score is a little "
+            "optimistic, as it was picked on these folds."
         )

@@ -18,7 +18,7 @@ def of_classifier(fitted: Fitted, sampled: bool) -> dict[str, Any]:
     direction = getattr(fitted.classifier, "coef_", None) if fitted.binary else None
     if isinstance(direction, np.ndarray):
         details["direction"] = direction.ravel().tolist()
-    if not sampled and (gap := getattr(fitted.classifier, "covariance_gap_", None)) is not None:
+    if not sampled and np.isfinite(gap := getattr(fitted.classifier, "covariance_gap_", np.nan)):
         details["covariance_gap"] = float(gap)
     return details
 

@@ -29,6 +29,7 @@ class Choice:
     pipeline: int
     best: int
     tolerance: float
+    outscored: bool  # whether `best` trails a sampler that is not shown to help
 
 
 @dataclass(frozen=True)
@@ -110,28 +111,31 @@ class Analysis:
         return wins, len(lead) - wins - losses, losses
 
     def choice(self, dataset: int) -> Choice | None:
-        means = self.sign * self.means[dataset]
-        if np.isnan(means).all():
+        means, evidence = self.sign * self.means[dataset], self.comparisons[dataset]
+        if not (finished := np.flatnonzero(np.isfinite(means)).tolist()):
             return None
-        best = int(np.nanargmax(means))
+        candidates = self._candidates(finished, evidence)
+        best = max(candidates, key=means.__getitem__)
         ratio = self.manifest.datasets[dataset].test_ratio
         tolerance = max(corrected_error(self.scores[dataset][best], ratio), self.margin)
-        close = np.flatnonzero(means >= means[best] - tolerance).tolist()
-        return Choice(self._simplest(close, self.comparisons[dataset], [dataset]), best, tolerance)
+        close = [at for at in candidates if means[at] >= means[best] - tolerance]
+        chosen = self._simplest(close, evidence, [dataset])
+        return Choice(chosen, best, tolerance, means[best] < np.nanmax(means))
 
     @cached_property
     def overall_choice(self) -> Choice | None:
         if not (ranking := self.ranking):
             return None
-        best = min(ranking.pipelines, key=ranking.ranks.__getitem__)
+        candidates = self._candidates(ranking.pipelines, self.overall)
+        best = min(candidates, key=ranking.ranks.__getitem__)
         behind = ranking.means[:, [best]] - ranking.means
         # Data sets differ far more than pipelines do, so the error is that of the difference.
         errors = np.maximum(behind.std(axis=0, ddof=1) / np.sqrt(len(behind)), self.margin)
-        # As in the tests, no single data set may decide.
-        typical = np.median(behind, axis=0)
-        close = [at for at in ranking.pipelines if typical[at] <= errors[at]]
+        typical = np.median(behind, axis=0)  # as in the tests, no single data set may decide
+        close = [at for at in candidates if typical[at] <= errors[at]]
         chosen = self._simplest(close, self.overall, ranking.datasets)
-        return Choice(chosen, best, float(errors[chosen]))
+        outscored = ranking.ranks[best] > min(ranking.ranks.values())
+        return Choice(chosen, best, float(errors[chosen]), outscored)
 
     def columns(self, dataset: int, pipeline: int) -> float:
         """How many columns or components a pipeline's classifier gets, on average."""
@@ -177,6 +181,18 @@ class Analysis:
             )
             for pair, each, p in zip(pairs, differences, adjusted, strict=True)
         ]
+
+    def _candidates(self, finished: list[int], evidence: list[Comparison]) -> list[int]:
+        """A sampler has to be shown to help before it can be recommended."""
+        sampled = [sampler != NONE for _, sampler, _ in self.manifest.pipelines]
+        unproven = {
+            each.pipeline
+            for each in evidence
+            if sampled[each.pipeline] > sampled[each.baseline]
+            and each.baseline in finished
+            and each.verdict != "better"
+        }
+        return [at for at in finished if at not in unproven]
 
     def _simplest(self, close: list[int], evidence: list[Comparison], datasets: list[int]) -> int:
         """No sampler, then no tuning, then the classifier listed first, then the fewest columns.

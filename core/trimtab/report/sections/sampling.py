@@ -7,7 +7,7 @@ from statistics import fmean, median
 import numpy as np
 
 from trimtab.config.experiment import NONE
-from trimtab.report.document import Block, Table
+from trimtab.report.document import WIDEST_IN_TERMINAL, Block, Table
 from trimtab.report.wording import percent, short_names
 from trimtab.runner.record import Record
 from trimtab.runner.step import pipeline_name
@@ -31,7 +31,8 @@ def rows(record: Record) -> Iterator[Block]:
         sizes += [[fold["after"] for fold in each] for each in folds]
         table.append([summary.name, *(_size(each, summary.binary) for each in sizes)])
     caption = "Training rows before and after sampling, with the rare share."
-    yield Table(caption, ["data set", "before", *first], table, terminal_rows=12)
+    shown = 12 * (len(first) <= WIDEST_IN_TERMINAL)
+    yield Table(caption, ["data set", "before", *first], table, terminal_rows=shown)
 
 
 def calibration(analysis: Analysis) -> Iterator[Block]:
@@ -48,7 +49,7 @@ def calibration(analysis: Analysis) -> Iterator[Block]:
     header = ["data set"] * (not alone) + ["pipeline", "predicted", "observed", "slope", "risk"]
     slope = "A slope below 1 means that predictions are too extreme."
     caption = f"Mean predicted risk against the observed rate. {slope}"
-    yield Table(caption, header, table, labels=2 - alone, terminal_rows=25 * alone)
+    yield Table(caption, header, table, labels=2 - alone, terminal_rows=12 * alone)
     if alone:
         return
     table = []
@@ -91,11 +92,11 @@ def directions(record: Record) -> Iterator[Block]:
         scale = "standardised columns" if manifest.scale else "the columns' own scale"
         caption = (
             f"Mean cosine between the linear directions after two samplers ({key}), on {scale}. "
-            "The gap is how far the class covariances differ. At 0 they are equal, and "
-            "rebalancing cannot turn a discriminant; a cosine below 1 is a turn."
+            "The gap is how far the class covariances differ. The nearer to 0, the less "
+            "rebalancing can turn a discriminant; a cosine below 1 is a turn."
         )
         header = ["", "gap", *(f"{a + 1}:{b + 1}" for a, b in pairs)]
-        yield Table(caption, header, table, terminal_rows=12)
+        yield Table(caption, header, table, terminal_rows=12 * (len(pairs) <= WIDEST_IN_TERMINAL))
 
 
 def _size(counts: list[list[int]], binary: bool) -> str:

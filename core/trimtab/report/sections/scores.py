@@ -7,11 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from trimtab.data.sample import Floats
-from trimtab.report.document import Bar, Best, Block, Cell, Table
+from trimtab.report.document import WIDEST_IN_TERMINAL, Bar, Best, Block, Cell, Table
 from trimtab.report.wording import interval, listing, number, p_value, short_names
 from trimtab.stats.analysis import Analysis, Comparison
-
-WIDEST_MATRIX = 10  # pipelines that a terminal shows side by side
 
 
 def scores(analysis: Analysis) -> Iterator[Block]:
@@ -33,7 +31,7 @@ def scores(analysis: Analysis) -> Iterator[Block]:
             [summary.name, *_marked(found[:, :, at], metric.greater_is_better)]
             for summary, found in zip(manifest.datasets, values, strict=True)
         ]
-        brief = at == 0 and len(names) <= WIDEST_MATRIX
+        brief = at == 0 and len(names) <= WIDEST_IN_TERMINAL
         caption = f"Mean {metric.label} {spread}, with each row's best marked."
         yield Table(caption, ["data set", *names], rows, terminal_rows=12 * brief)
 
@@ -55,7 +53,7 @@ def differences(analysis: Analysis) -> Iterator[Block]:
         f"t test. p is Holm-adjusted; equivalent means surely within ±{analysis.margin:g}."
     )
     header = ["data set"] * (not alone) + ["pipeline", "diff.", "95% interval", "", "p", "verdict"]
-    yield Table(caption, header, rows, labels=2 - alone, terminal_rows=25 * alone)
+    yield Table(caption, header, rows, labels=2 - alone, terminal_rows=20 * alone)
     if not alone:
         kinds = ["better", "equivalent", "undecided", "worse"]
         tallies = [
