@@ -69,6 +69,7 @@ FORMS = {
     "empty rows": lambda f: inserted(f, 9, ",,,,,\n  \n") + ",,,,,\n\n",
     "header again": lambda f: inserted(f, 20, ",".join(f.columns)),
     "totals": lambda f: as_csv(f) + "Total,,9.5,7,,\n\nSource: our books,,,,,\n",
+    "footnote": lambda f: as_csv(f) + "\n(40 rows affected)\nMade on Monday\n",
     "separator after the header": lambda f: as_csv(f).replace("\n", ",\n", 1),
 }
 
@@ -113,7 +114,8 @@ def test_no_header(claims, save):
         ("colour,size\nred,big\nred,small\n", ["colour", "size"], 2),
         ("red,big\nblue,big\nred,small\n", ["column1", "column2"], 3),
         ("x,x,x,x\no,x,o,b\nx,o,x,x\n", ["column1", "column2", "column3", "column4"], 3),
-        ('"a" "b"\n"1" 7 5\n"2" 4 3\n', ["column1", "a", "b"], 2),
+        ('"a" "b"\n"1" 7 5\n"2" 4 3\n"3" 1 1\n"4" 0 2\n', ["column1", "a", "b"], 4),
+        ("a,b\nlost,yes\n1,no\n3,no\n", ["a", "b"], 3),
         ("Our\nvery\nlong\ntitle\n\na;b\n5;2\n7;1\n", ["a", "b"], 2),
         ("a,b\n1,2,\n3,4,\n", ["a", "b", "column3"], 2),
         ("# of cars,b\n1,2\n3,4\n", ["# of cars", "b"], 2),
@@ -164,6 +166,7 @@ def test_text_stays_text(cells, save):
         (["1.25", "567"], {"like": {"decimal": ","}}, [1.25, 567]),
         (["1'234.5", "−2", "３"], {}, [1234.5, -2, 3]),
         (["12.5%", "50 %"], {}, [0.125, 0.5]),
+        (["8:30", "00:01:05"], {}, [30600, 65]),
         (["TRUE", "false", ""], {}, [1, 0, np.nan]),
     ],
 )
@@ -213,6 +216,7 @@ MANY = "".join(f"{n}.5,no\n" for n in range(30))
         (f"a,b\n{MANY}\nabout 3,no\n", r"line 33.*'about 3'.*--missing 'about 3'"),
         (f'a,b\n{MANY}"1,5",no\n', r"line 32.*'1,5'.*like 1.5"),
         (f'a,b\n1,"x\ny"\n{MANY}1,2,3\n', "line 34 has 3 cells where the table has 2"),
+        ("a,b\n1,5,x\n2,5,y\n", "line 2 has 3 cells"),
         (f"a,b\n1\n{MANY}", "line 2 has 1 cell"),
         (f"a,b,c\n{MANY}", "line 2 has 2 cells"),
         (f"a,b\n{MANY}7.", "line 32.*truncated"),

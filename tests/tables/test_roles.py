@@ -195,6 +195,7 @@ def test_copied_rare_rows_stay_together(noise, random, copies, coarse):
     frame = pd.concat([noise] + [noise[noise.y == 1]] * copies).sample(frac=1, random_state=0)
     dataset = build_dataset(frame.assign(id=range(len(frame))), "y")
     assert together(dataset, frame.groupby(list("abcd")).ngroup())
+    assert len(dataset.notices) == 1
 
 
 def test_a_table_joined_to_itself(noise):

@@ -109,7 +109,9 @@ def fold_groups(
     candidates = []
     originals = np.arange(len(y))
     if (copies := copy_groups(X, y)) is not None:
-        originals = np.unique(copies, return_index=True)[1]
+        # Any one row of each, as the first of many copies would always lie early in the table.
+        shuffled = np.random.default_rng(0).permutation(len(y))
+        originals = np.sort(shuffled[np.unique(copies[shuffled], return_index=True)[1]])
         count = len(y) - len(originals)
         candidates.append(
             (copies, f"{count:,} of {len(y):,} rows repeat another row", "equal rows", "")

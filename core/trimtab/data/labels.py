@@ -72,7 +72,7 @@ def _refuse_continuous(y: pd.Series, counts: pd.Series, positive: Any) -> None:
 
 
 def _matching(positive: Any, labels: list[Any], target: str) -> Any:
-    for label in labels:
+    for label in sorted(labels, key=lambda label: str(label) != str(positive)):
         if _key(label) == _key(positive):
             return label
     raise DataError(

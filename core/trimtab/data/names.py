@@ -6,14 +6,17 @@ from collections.abc import Iterable, Sequence
 from trimtab.data.spelling import fold
 from trimtab.errors import DataError, suggest
 
-ID_WORDS = {"id", "uuid", "guid", "pid", "uid", "mrn", "ssn", "iban", "identifier", "unnamed"}
+ID_WORDS = {"id", "uuid", "guid", "pid", "uid", "mrn", "ssn", "iban", "identifier"}
 NUMBER_WORDS = {"no", "nr", "nbr", "num", "number", "key", "code", "ref", "index", "idx"}
 ENTITIES = {
-    *("account", "acct", "applicant", "borrower", "card", "client", "cust", "customer", "device"),
-    *("employee", "household", "member", "participant", "patient", "person", "player", "policy"),
-    *("respondent", "session", "student", "subject", "user"),
+    *("account", "acct", "applicant", "borrower", "client", "cust", "customer", "employee"),
+    *("household", "member", "participant", "patient", "person", "player", "respondent"),
+    *("student", "subject", "user"),
 }
-RECORDS = {"case", "claim", "encounter", "invoice", "order", "record", "row", "serial", "ticket"}
+RECORDS = {
+    *("card", "case", "claim", "device", "encounter", "invoice", "loan", "order", "policy"),
+    *("record", "row", "serial", "session", "ticket", "transaction", "visit"),
+}
 CODE_WORDS = {"id", "cd", "code", "type", "category", "zip", "zipcode", "postcode", "region"}
 
 
@@ -77,7 +80,7 @@ def names_id(name: str) -> bool:
     words = _words(name)
     if not words:
         return False
-    if words in (["index"], ["index", "level"]):  # as pandas saves its row labels
+    if name in ("index", "Unnamed: 0", "__index_level_0__"):  # as pandas saves its row labels
         return True
     numbered = words[-1] in NUMBER_WORDS and len(words) > 1 and words[-2] in RECORDS
     return numbered or names_entity(name) or words[0] == "id" or words[-1] in ID_WORDS

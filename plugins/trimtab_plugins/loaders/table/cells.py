@@ -159,10 +159,10 @@ class _Column:
         words = values.filter(self.file.notation.undress(values)[0].is_null()).to_pylist()
         numbers = len(values) - len(words)
         few = numbers <= min(FEW_LEVELS, max(len(self.raw) / 2, 3))
-        if few and (words or "None" in self.distinct.to_pylist()):
-            return self._levels()  # such as None, 1, 2, 3+
+        if few and "None" in self.distinct.to_pylist():
+            words.append("None")  # as in None, 1, 2, 3+
         codes = sum(1 for word in words if CODE.fullmatch(word))
-        if words and (2 * codes >= len(words) or numbers < MOSTLY * len(values)):
+        if words and (few or 2 * codes >= len(words) or numbers < MOSTLY * len(values)):
             self.file.source.say(
                 f"{self.name!r} holds text such as {words[0][:30]!r} beside numbers, so all of it "
                 "is read as text. If that stands for no value, use --missing."
@@ -178,7 +178,7 @@ class _Column:
         bare, unit = notation.undress(self.distinct.filter(~self.blank))
         numbers[~self.blank] = notation.parse(self.name, bare, unit, self.last_try)
         mark = notation.given or notation.marks.get(self.name, ".")
-        like = f"1{mark}5 {unit}".strip()
+        like = "08:30" if unit == ":" else f"1{mark}5 {unit}".strip()
         return self._expanded(numbers, f"a number like {like}", remedy)
 
     def _dates(self) -> np.ndarray:

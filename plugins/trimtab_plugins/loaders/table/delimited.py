@@ -19,6 +19,7 @@ from trimtab_plugins.loaders.table.text import TextFile
 SEPARATORS = [",", ";", "\t", "|"]
 SAMPLE_LINES = 30
 SAMPLE_LINE_LENGTH = 2000
+LONGEST_NOTES = 2000
 FEW_LEVELS = 20
 
 
@@ -42,7 +43,7 @@ class Delimited(Source):
         self.separator = options.separator or (declared[1] if declared else _separator(sample))
         self.quote = options.quote or _quote(head, self.separator)
         self.spaced = self.separator != " " and all(
-            f"{self.separator} " in line for line in sample[-3:]
+            line.count(f"{self.separator} ") == line.count(self.separator) for line in sample[-3:]
         )
         rows = list(records(self, self._standard(head), self.separator, first_line))
         self.layout = find_layout(self, rows)
@@ -63,7 +64,8 @@ class Delimited(Source):
 
     def _parsed(self) -> Iterator[Chunk]:
         line = self.layout.first_line
-        for chunk in parse(self, map(self._standard, self.text.blocks(line)), self.separator, line):
+        blocks = map(self._padded, map(self._standard, self.text.blocks(line)))
+        for chunk in parse(self, blocks, self.separator, line):
             if self.ends_in_line and len(chunk.lines):
                 self._refuse_cut_cell(chunk)
             yield chunk
@@ -84,6 +86,16 @@ class Delimited(Source):
         if pad and '"' in block and ' "' in block:
             return re.sub(rf'{start} *+("(?:[^"]|"")*+")', r"\1", block)
         return block
+
+    def _padded(self, block: str) -> str:
+        """Give footnotes below an empty line the table's width, for `data_rows` to judge."""
+        body, gap, notes = block[-LONGEST_NOTES:].rstrip("\n").rpartition("\n\n")
+        lines = notes.split("\n")
+        prose = all(" " in line.strip() and self.separator not in line for line in lines)
+        if not (gap and prose and len(self.names) > 2):
+            return block
+        padded = "".join(f"{line}{self.separator * (len(self.names) - 1)}\n" for line in lines)
+        return block[:-LONGEST_NOTES] + body + gap + padded
 
     def _refuse_markup(self, head: str) -> None:
         if re.match(r'\s*(<[?!]\w|<html|<table|\[?\s*\{\s*")', head, re.IGNORECASE):

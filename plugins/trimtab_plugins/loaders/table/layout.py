@@ -40,7 +40,8 @@ def find_layout(source: Source, head: list[Record]) -> Layout:
     if not data:
         raise source.no_rows()
 
-    if header and len(cells) + 1 == body.width and [row[0] for _, row in data[:2]] == ["1", "2"]:
+    numbered = [row[0] for _, row in data[:4]] == ["1", "2", "3", "4"]
+    if header and numbered and len(cells) + 1 == body.width:
         cells = ["", *cells] if any(row[-1] for row in body.rows) else cells  # R's row numbers
     # Separators at the end of the header or of the rows alone do not make a file ragged.
     if not header or not any(cells[body.width :]):
@@ -78,9 +79,9 @@ class _Body:
             widths = [width for width in widths if width > 1]
         self.width = Counter(widths).most_common(1)[0][0]
         self.rows = [row for row in lower if len(row) == self.width]
-        self.columns = list(zip(*self.rows, strict=True))
+        columns = zip(*self.rows, strict=True)
         self.filled = sorted(sum(map(bool, row)) for row in self.rows)[len(self.rows) // 2]
-        self.of_values = [at for at, cells in enumerate(self.columns) if self._holds_values(cells)]
+        self.of_values = {at for at, cells in enumerate(columns) if self._holds_values(cells)}
 
     def first_row(self) -> int:
         """The header, or else the first row of data."""
@@ -109,7 +110,9 @@ class _Body:
         if at + 1 >= len(self.all) or len(row := self.all[at]) != self.width:
             return False
         values, words = self._values_and_words(row)
-        like_data = self._recurring(at) or any(re.search(r"\d\d", cell) for cell in row)
+        # Text has no unit, so a word in a column of text is a level, and this row is data.
+        levels = (cell[:1].isalnum() for n, cell in enumerate(row) if n not in self.of_values)
+        like_data = any(levels) or any(re.search(r"\d\d", cell) for cell in row)
         return bool(words) and not values and not like_data
 
     def _holds_values(self, cells: tuple[str, ...]) -> bool:

@@ -25,6 +25,8 @@ DRESSED = re.compile(
     r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|[\d.,]*\d(?:[eE][-+]?\d+)?)"
     rf"(?P<after> ?(?:{CURRENCY}|%)| [^\W\d][\w/]{{0,7}}|[a-zµ]{{1,3}}| ?°[CF]?)?(?P<end>[-)]?)"
 )
+CLOCK = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9]))?")
+READINGS = {"%": "as shares, 50% being 0.5", ":": "as seconds since midnight"}
 WORDS = {"true": "1", "false": "0", "∞": "inf", "-∞": "-inf"}
 
 
@@ -94,7 +96,7 @@ class Notation:
         digits = pc.replace_substring(pc.if_else(fits[mark], bare, None), OTHER_MARK[mark], "")
         numbers = pc.replace_substring(digits, mark, ".").cast(pa.float64())
         if unit:
-            how = "as shares, 50% being 0.5" if unit == "%" else f"without their unit {unit!r}"
+            how = READINGS.get(unit, f"without their unit {unit!r}")
             self.source.say(f"The values of {name!r} are read {how}.")
         return numbers.to_numpy(zero_copy_only=False) / (100 if unit == "%" else 1)
 
@@ -127,6 +129,9 @@ def _undress(value: str) -> tuple[str | None, str]:
     text = unicodedata.normalize("NFKC", plain_text(value)).replace("−", "-").replace("’", "'")
     if text.lower() in WORDS:
         return WORDS[text.lower()], ""
+    if clock := CLOCK.fullmatch(text):
+        hours, minutes, seconds = (int(part or 0) for part in clock.groups())
+        return str(3600 * hours + 60 * minutes + seconds), ":"
     found = DRESSED.fullmatch(text)
     if not found or (found["before"] and found["after"]):
         return None, ""
