@@ -17,6 +17,7 @@ import psutil
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("TRIMTAB_TEST_DATA", ROOT.parent / "shared"))
+os.environ.setdefault("TRIMTAB_MIRROR", str(SHARED / "data" / "mirror"))
 TRIMTAB = str(Path(sys.executable).with_name("trimtab"))
 SECONDS_PER_CASE = 2.0
 
@@ -57,11 +58,8 @@ class Measurement:
 
 def process(*command: object, cwd: Path | None = None) -> Finished:
     """Run a command to its end, sampling its memory."""
-    environment = {"TRIMTAB_MIRROR": str(SHARED / "data" / "mirror"), **os.environ}
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        child = psutil.Popen(
-            [str(word) for word in command], stdout=out, stderr=err, cwd=cwd, env=environment
-        )
+        child = psutil.Popen([str(word) for word in command], stdout=out, stderr=err, cwd=cwd)
         peak = own_peak = 0
         while child.poll() is None:
             with suppress(psutil.Error):

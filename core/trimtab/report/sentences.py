@@ -155,7 +155,7 @@ def _choice(analysis: Analysis) -> Iterator[str]:
     else:
         best = "the best" + " without an unproven sampler" * bool(choice.outscored)
         if choice.pipeline == choice.best:
-            reason = f"it is {best}, and nothing simpler comes close"
+            reason = f"it is {best}"
         else:
             within = "the margin" if choice.tolerance == analysis.margin else "one standard error"
             reason = f"it is the simplest within {within} of {best}, {shown[choice.best]}"

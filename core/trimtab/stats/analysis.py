@@ -1,5 +1,6 @@
 """What the scores of a run support: comparisons, rankings and the pipeline to use."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -62,9 +63,9 @@ class Analysis:
         plainest: dict[str, int] = {}
         for at in sorted(range(len(labels)), key=lambda at: -labels[at].count(NONE)):
             plainest.setdefault(labels[at][2], at)
-        if len(plainest) == len(labels):  # only classifiers differ: compare with the first
-            return [0] * len(labels)
-        return [plainest[classifier] for _, _, classifier in labels]
+        # A classifier that stands alone is there to be compared with the first one.
+        uses, first = Counter(classifier for _, _, classifier in labels), plainest[labels[0][2]]
+        return [plainest[name] if uses[name] > 1 else first for _, _, name in labels]
 
     @cached_property
     def comparisons(self) -> list[list[Comparison]]:

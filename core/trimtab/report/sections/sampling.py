@@ -103,7 +103,7 @@ def _size(counts: list[list[int]], binary: bool) -> str:
     if not counts:
         return "failed"
     mean = np.mean(counts, axis=0)
-    return f"{mean.sum():,.0f} {(mean[1] if binary else mean.min()) / mean.sum():>3.0%}"
+    return f"{mean.sum():,.0f} ({(mean[1] if binary else mean.min()) / mean.sum():.0%})"
 
 
 def _mean_cosine(one: dict[int, list[float]], other: dict[int, list[float]]) -> str:
