@@ -195,7 +195,13 @@ def test_copied_rare_rows_stay_together(noise, random, copies, coarse):
     frame = pd.concat([noise] + [noise[noise.y == 1]] * copies).sample(frac=1, random_state=0)
     dataset = build_dataset(frame.assign(id=range(len(frame))), "y")
     assert together(dataset, frame.groupby(list("abcd")).ngroup())
-    assert len(dataset.notices) == 1
+    assert "--ordered" not in said(dataset)
+
+
+def test_the_class_that_was_copied_up_to_a_tie_is_positive(noise):
+    frame = noise.assign(y=np.where(noise.y, "bad", "good"))
+    copies = frame[noise.y == 1].sample(ROWS - 2 * noise.y.sum(), replace=True, random_state=0)
+    assert build_dataset(pd.concat([frame, copies]), "y").positive == "bad"
 
 
 def test_a_table_joined_to_itself(noise):

@@ -77,7 +77,7 @@ def build_dataset(
         if not dated.all():
             notices.append(f"Left out {(~dated).sum():,} rows, which have no time in {time!r}.")
             y = y[dated]
-    positive = choose_positive(y, positive, multiclass)
+    asked, positive = positive, choose_positive(y, positive, multiclass)
     notices += columns.notices
     if X.columns.empty:
         raise DataError(" ".join([f"{name} has no column left to learn from.", *columns.notices]))
@@ -91,6 +91,9 @@ def build_dataset(
     ids = keys[columns.named("id")]
     groups, originals, grouped = fold_groups(X, classes, ids, given, by_time=by_time)
     notices += grouped
+    balanced = asked is None and positive is not None and 2 * classes.sum() == len(y)
+    if balanced and y.iloc[originals].nunique() == 2:  # the rare class was copied up to a tie
+        positive = choose_positive(y.iloc[originals], None, False)
     notices += pointers(X, classes, originals, in_time_order=by_time, settled=columns.given)
     order = np.arange(len(y)) if ordered else None
     return Dataset(
