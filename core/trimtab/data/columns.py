@@ -109,7 +109,7 @@ def reading_kinds(columns: Sequence[str], **options: Names | None) -> dict[str, 
     """How `TableFile.read` must take the columns that the options of `infer_roles` name.
 
     >>> reading_kinds(["zip", "note", "age"], categorical=["ZIP"], drop=[2])
-    {'zip': 'category', 'note': 'verbatim'}
+    {'note': 'verbatim', 'zip': 'category'}
     """
     roles = _given_roles(columns, options)
     return {name: KIND_OF_ROLE[role] for name, role in roles.items() if role in KIND_OF_ROLE}

@@ -157,12 +157,12 @@ class _Column:
         if self.file.notation.undress(values[:SAMPLE])[0].null_count > len(sample) / 2:
             return self._levels()
         words = values.filter(self.file.notation.undress(values)[0].is_null()).to_pylist()
-        numbers = len(values) - len(words)
-        few = numbers <= min(FEW_LEVELS, max(len(self.raw) / 2, 3))
+        count = len(values) - len(words)
+        few = count <= min(FEW_LEVELS, max(len(self.raw) / 2, 3))
         if few and "None" in self.distinct.to_pylist():
             words.append("None")  # as in None, 1, 2, 3+
         codes = sum(1 for word in words if CODE.fullmatch(word))
-        if words and (few or 2 * codes >= len(words) or numbers < MOSTLY * len(values)):
+        if words and (few or 2 * codes >= len(words) or count < MOSTLY * len(values)):
             self.file.source.say(
                 f"{self.name!r} holds text such as {words[0][:30]!r} beside numbers, so all of it "
                 "is read as text. If that stands for no value, use --missing."
