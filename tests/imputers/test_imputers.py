@@ -62,7 +62,9 @@ def test_beats_the_median_on_new_rows(rows, columns):
 
 def test_awkward_columns_and_rows():
     z = factors(200, 2)
-    X = np.column_stack([z[:, 0], z[:, 0], (z[:, 1] > 0) * 0.3, np.full(200, 1.81), z[:, 0] * np.nan])
+    X = np.column_stack(
+        [z[:, 0], z[:, 0], (z[:, 1] > 0) * 0.3, np.full(200, 1.81), z[:, 0] * np.nan]
+    )
     X = with_gaps(X, 0.2)
     X[0] = np.nan
     before = X.copy()

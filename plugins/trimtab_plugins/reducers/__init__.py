@@ -28,6 +28,10 @@ def trimtab_reducers() -> Iterator[Component]:
         accepts=[],
         reference="Hotelling (1933), Journal of Educational Psychology 24",
         defaults={"n_components": 0.95},
+        differences={
+            f"check_estimator_sparse_{form}": "A share of the variance needs dense input."
+            for form in ("tag", "array", "matrix")
+        },
     )
     yield Component(
         "svd",

@@ -25,6 +25,7 @@ from trimtab_plugins.reducers.lookups import find_lookups
 from trimtab_plugins.reducers.numbers import Numbers
 from trimtab_plugins.reducers.rebuilding import LinearRebuild
 from trimtab_plugins.reducers.table import Table, class_codes
+from trimtab_plugins.reducers.triangular import small_products
 
 
 class CopulaLU(Selector):
@@ -45,7 +46,7 @@ class CopulaLU(Selector):
         Eliminate across groups after doing so in each. False is the method as published.
     space : {"raw", "copula"}, default="raw"
         Find linear relations between values, or between normal scores, and so monotone ones.
-    tolerance : float, default=0.002
+    tolerance : float, default=0.001
         Given labels, columns are put back until the implied error of each pair of classes is
         this close to the full table's.
     keep : list of str or int, default=None
@@ -80,7 +81,7 @@ class CopulaLU(Selector):
         threshold: float = 0.7,
         across_groups: bool = True,
         space: Literal["raw", "copula"] = "raw",
-        tolerance: float = 0.002,
+        tolerance: float = 0.001,
         keep: Sequence[str | int] | None = None,
         search: bool = False,
         search_steps: int = 1000,
@@ -123,10 +124,11 @@ class CopulaLU(Selector):
             forced[saved] = True
             steps = self.search_steps if self.search else 0
             elimination = Elimination(numbers, floor, forced[numbers.positions], steps, rng)
-            relations = elimination.run(groups[numbers.slots], self.across_groups)
-            saved += numbers.positions[
-                elimination.guard(relations, classes, self.tolerance)
-            ].tolist()
+            with small_products(len(slots)):
+                relations, needed = elimination.run(
+                    groups[numbers.slots], self.across_groups, classes, self.tolerance
+                )
+            saved += numbers.positions[needed].tolist()
             if relations:
                 self.rebuild_ = LinearRebuild(numbers, relations, self.space == "copula")
                 support[self.rebuild_.targets] = False

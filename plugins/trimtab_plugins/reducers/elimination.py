@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,6 +21,12 @@ from trimtab_plugins.reducers.triangular import EXACT
 
 # Step 1 only compares with a threshold, and this many rows fix a correlation to about 0.003.
 _GROUPING_ROWS = 30_000
+_ROUNDS, _WORTH_A_ROUND = 3, 10
+
+
+class Outcome(NamedTuple):
+    relations: dict[int, Relation]
+    saved: list[int]
 
 
 def find_groups(table: Table, measure: Callable[[Floats], Floats], threshold: float) -> Ints:
@@ -41,21 +48,33 @@ class Elimination:
 
     def __post_init__(self) -> None:
         self.allowance: Allowance = cache(lambda k: self.floor.allowance(self.numbers.rows, k))
-        self.fitted_on_all: list[Ints] = []  # sets in which every kept column is a source
 
-    def run(self, labels: Ints, across_groups: bool) -> dict[int, Relation]:
-        """A relation for each column that can go."""
+    def run(self, labels: Ints, across_groups: bool, classes: Ints, tolerance: float) -> Outcome:
+        """A relation for each column that goes, and the columns that the guard saved."""
         groups = [np.flatnonzero(labels == label) for label in labels[_first_repeats(labels)]]
-        survivors = np.ones(len(labels), dtype=bool)
-        relations: dict[int, Relation] = {}
-        for group in groups:
-            if across_groups:
-                survivors[group] = self._cover(group, survivors)
-            else:
-                relations |= self._eliminate(group, survivors)
-        return self._eliminate(np.arange(len(labels)), survivors) if across_groups else relations
+        preferred = np.ones(len(labels), dtype=bool)
+        if across_groups:
+            for group in groups:
+                preferred[group] = self._cover(group, preferred)
+            groups = [np.arange(len(labels))]
+        best = Outcome({}, [])
+        # Saved columns are sources too, so a new round that starts from them may need fewer others.
+        for attempt in range(_ROUNDS):
+            self.fitted_on_all: list[Ints] = []  # sets in which every kept column is a source
+            relations: dict[int, Relation] = {}
+            for group in groups:
+                relations |= self._eliminate(group, preferred)
+            saved = self._guard(relations, classes, tolerance)
+            if attempt and len(relations) <= len(best.relations):
+                break
+            best = Outcome(relations, best.saved + saved)
+            if len(saved) < _WORTH_A_ROUND:
+                break
+            self.forced[saved] = True
+            preferred[:] = True  # the groups' survivors were chosen without the saved columns
+        return best
 
-    def guard(self, relations: dict[int, Relation], classes: Ints, tolerance: float) -> list[int]:
+    def _guard(self, relations: dict[int, Relation], classes: Ints, tolerance: float) -> list[int]:
         """Take the columns that the classes need out of `relations`, and return them."""
         numbers = self.numbers
         dropped = np.array(sorted(relations), dtype=np.intp)

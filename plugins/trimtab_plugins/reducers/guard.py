@@ -65,7 +65,7 @@ class Guard:
             return []
         self._reset()
         self._include(np.concatenate([start, *candidates]), update=False)
-        self.full_error = self._error(self.distance, self.rank)
+        self.full_distance, self.full_rank = self.distance, self.rank
         self._reset()
         self._include(start)
         waiting, chosen = list(range(len(candidates))), []
@@ -109,10 +109,20 @@ class Guard:
         unbiased = np.maximum(distance * shrink - rank * self.noise, 0)
         return ndtr(-np.sqrt(unbiased + credit) / 2)
 
+    def _chance(self, gain: Floats, added: int | Floats, pair: slice | Ints) -> Floats:
+        """The p-value of Rao's F test that `added` directions raise D²; NaN if rows are too few."""
+        added = np.maximum(added, 1)
+        spare = self.freedom - self.rank - added + 1
+        scale = self.freedom * self.noise[pair] + self.distance[pair]
+        return fdtrc(added, spare, spare / added * gain / scale)
+
     def _best_by_means(self, candidates: Sequence[Ints]) -> int | None:
         """The candidate that lowers the errors most, among those that pass Rao's test."""
-        now = self._error(self.distance, self.rank, self.credit)
-        behind = now - self.full_error > self.tolerance
+        now = self._error(self.distance, self.rank)
+        behind = now - self._error(self.full_distance, self.full_rank) > self.tolerance
+        # A gap can be real though it is spread so thinly that no one column passes by itself.
+        gap = np.maximum(self.full_distance - self.distance, 0)
+        proven = self._chance(gap, self.full_rank - self.rank, slice(None)) < self.level
         scores = np.zeros(len(candidates))
         for block in blocks(len(candidates), len(now), 2**20):
             leading = np.array([columns[0] for columns in candidates[block]])
@@ -123,14 +133,11 @@ class Guard:
             for place, columns in enumerate(candidates[block]):
                 if len(columns) > 1:
                     gains[place], ranks[place] = self._whiten(columns)[2:]
-            benefit = now - self._error(self.distance + gains, self.rank + ranks, self.credit)
+            benefit = now - self._error(self.distance + gains, self.rank + ranks)
             # With many columns the full table's distance is noisy, so a large step counts anyway.
             which, pair = np.nonzero((benefit > 0) & (behind | (benefit > self.tolerance)))
-            added = np.maximum(ranks[which, 0], 1)
-            spare = self.freedom - self.rank - added + 1
-            statistic = spare / added * gains[which, pair]
-            statistic /= self.freedom * self.noise[pair] + self.distance[pair]
-            real = fdtrc(added, spare, statistic) < self.level / len(candidates)
+            chance = self._chance(gains[which, pair], ranks[which, 0], pair)
+            real = (chance < self.level / len(candidates)) | (behind & proven)[pair]
             scores[block] = np.bincount(which, benefit[which, pair] * real, len(leading))
         return first_best(scores) if scores.max() > 0 else None
 

@@ -13,6 +13,7 @@ from trimtab_plugins.reducers.base import Selector
 from trimtab_plugins.reducers.guard import Guard
 from trimtab_plugins.reducers.moments import Moments, measure
 from trimtab_plugins.reducers.table import Table, class_codes
+from trimtab_plugins.reducers.triangular import small_products
 
 # A level has an indicator of its own if it has this many rows, and this share of all rows.
 _LEVEL_ROWS, _LEVEL_SHARE = 5, 0.0025
@@ -63,7 +64,8 @@ class StepwiseSelector(Selector):
         candidates = [np.flatnonzero(design.owner == owner) for owner in owners]
         guard = Guard(moments, design.read, classes, self.tolerance)
         start = np.flatnonzero(support[design.owner])
-        chosen = owners[guard.select(start, candidates, np.isin(owners, design.quantities))]
+        with small_products(len(design.owner)):
+            chosen = owners[guard.select(start, candidates, np.isin(owners, design.quantities))]
         support[chosen] = True
         if not support.any():
             support[owners[_strongest(moments, candidates)] if len(owners) else 0] = True
