@@ -10,9 +10,19 @@ from trimtab.data.sample import Codes, Floats
 CERTAINTY = 1e-6  # probabilities are kept this far from 0 and 1 before taking logits
 
 
-def logit(probability: Floats) -> Floats:
-    kept = np.clip(probability, CERTAINTY, 1 - CERTAINTY)
+def logit(probability: Floats, certainty: float = CERTAINTY) -> Floats:
+    kept = np.clip(probability, certainty, 1 - certainty)
     return np.log(kept / (1 - kept))
+
+
+def certainty_of(probability: Floats) -> float:
+    """How far from 0 and 1 to keep these: a unanimous vote counts as half a vote short.
+
+    As logits of ±14, unanimous votes would flatten the curve for all other rows.
+    """
+    doubt = np.minimum(probability, 1 - probability)
+    some = doubt[doubt > 0]
+    return max(float(some.min()) / 2, CERTAINTY) if 0 < some.size < doubt.size else CERTAINTY
 
 
 def expit(score: Floats) -> Floats:

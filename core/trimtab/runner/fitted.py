@@ -9,7 +9,7 @@ import numpy as np
 from trimtab.data.sample import Floats, Table
 from trimtab.errors import ContractError
 from trimtab.plugin.contracts import check_array, check_labels
-from trimtab.runner.calibration import Calibrator, logit, shift_prior
+from trimtab.runner.calibration import CERTAINTY, Calibrator, logit, shift_prior
 from trimtab.runner.encoding import Encoding
 from trimtab.runner.prediction import Prediction
 from trimtab.runner.stages import Stage
@@ -27,6 +27,7 @@ class Fitted:
     sampled_counts: list[int]
     corrects_prior: bool = False
     calibrator: Calibrator | None = None
+    certainty: float = CERTAINTY
     settings: dict[str, Any] = field(default_factory=dict)  # chosen by a nested search
 
     def prepare(self, table: Table) -> Table:
@@ -37,7 +38,8 @@ class Fitted:
     def predict(self, prepared: Table) -> Prediction:
         """The output for rows that have been through `prepare`."""
         X = self.encoding.for_classifier(prepared, self.categories)
-        score, probability = self._scores(X), self._probabilities(X)
+        score = self._scores(X)
+        probability = None if self.calibrator and score is not None else self._probabilities(X)
         score = probability if score is None else score
         prevalence = np.array(self.counts) / sum(self.counts)
         shares = np.array(self.sampled_counts) / sum(self.sampled_counts)
@@ -53,7 +55,7 @@ class Fitted:
     def margin(self, score: Floats | None) -> Floats:
         """A score on the unbounded scale that calibrators work on."""
         assert score is not None
-        return score if self._has_scores else logit(score)
+        return score if self._has_scores else logit(score, self.certainty)
 
     @property
     def _has_scores(self) -> bool:

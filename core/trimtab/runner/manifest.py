@@ -45,6 +45,7 @@ class Manifest:
     margin: float
     against: str | None
     versions: dict[str, str]
+    home: str = ""  # the folder in which the config's own modules lie
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
@@ -78,6 +79,7 @@ class Manifest:
             margin=experiment.verdict.margin,
             against=experiment.verdict.against,
             versions={name: version for name, version in versions.items() if version},
+            home=str(experiment.source.folder),
         )
 
     def to_json(self) -> str:

@@ -41,10 +41,11 @@ def top_share(score: Floats, share: float) -> Codes:
 
     Ties are broken by a fixed shuffle, as row order often follows the label.
     """
-    shuffled = np.random.default_rng(0).permutation(len(score))
-    ranked = shuffled[np.argsort(-score[shuffled], kind="stable")]
-    flags = np.zeros(len(score), dtype=np.intp)
-    flags[ranked[: round(share * len(score))]] = 1
+    count = round(share * len(score))
+    cutoff = np.partition(score, -count)[-count] if count else np.inf
+    flags = (score > cutoff).astype(np.intp)
+    tied = np.random.default_rng(0).permutation(np.flatnonzero(score == cutoff))
+    flags[tied[: count - flags.sum()]] = 1
     return flags
 
 

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from trimtab.data.sample import Sample, Table
+from trimtab.data.sample import Codes, Floats, Sample, Table
 from trimtab.data.splits import lacking_class, split
 from trimtab.errors import DataError, TrimtabError
-from trimtab.runner.calibration import Calibrator
+from trimtab.runner.calibration import Calibrator, certainty_of
 from trimtab.runner.encoding import Encoding
 from trimtab.runner.fitted import Fitted
 from trimtab.runner.monitor import Monitor
@@ -50,12 +50,14 @@ class Trainer:
         seed: tuple[int, ...],
         impute: bool,
         monitor: Monitor,
+        inner: int = INNER_FOLDS,
     ) -> None:
         self.train = train
         self.protocol = protocol
         self.seed = seed
         self.impute = impute  # whether any row, now or later, may lack a number
         self.monitor = monitor
+        self.inner = inner
         self._latest: dict[str, tuple[Hashable, Any, list[str]]] = {}
 
     def fit(self, pipeline: Pipeline) -> Fitted:
@@ -65,14 +67,19 @@ class Trainer:
         fitted = self.fit_plain(pipeline)
         fitted.settings = {s.kind: s.setting for s in pipeline.steps if s and s.setting}
         if self.protocol.calibration in ("sigmoid", "isotonic"):
-            margins = []
-            for fold in self.inner_folds:
-                inner = fold.trainer.fit_plain(pipeline)
-                margins.append(inner.margin(fold.predict(inner, pipeline).score))
-            y = np.concatenate([fold.test.y for fold in self.inner_folds])
+            scores, y = self.out_of_fold(pipeline)
+            fitted.certainty = certainty_of(scores)
             isotonic = self.protocol.calibration == "isotonic"
-            fitted.calibrator = Calibrator.fit(np.concatenate(margins), y, isotonic)
+            fitted.calibrator = Calibrator.fit(fitted.margin(scores), y, isotonic)
         return fitted
+
+    def out_of_fold(self, pipeline: Pipeline) -> tuple[Floats, Codes]:
+        """The scores and labels of the inner folds' test rows."""
+        folds = self.inner_folds
+        scores: list[Any] = [
+            fold.predict(fold.trainer.fit_plain(pipeline), pipeline).score for fold in folds
+        ]
+        return np.concatenate(scores), np.concatenate([fold.test.y for fold in folds])
 
     def fit_plain(self, pipeline: Pipeline) -> Fitted:
         prefix = self.once("reducer", pipeline.reducer, lambda: self._reduce(pipeline.reducer))
@@ -115,7 +122,7 @@ class Trainer:
     def inner_folds(self) -> list["Fold"]:
         """Splits of the original rows, by group or time as the outer ones are."""
         train = self.train
-        count = max(2, min(INNER_FOLDS, int(train.counts.min())))
+        count = max(2, min(self.inner, int(train.counts.min())))
         folds = [
             Fold(
                 Trainer(train.rows(fit), self.protocol, (*self.seed, k), self.impute, self.monitor),
