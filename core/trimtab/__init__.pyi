@@ -1,6 +1,9 @@
 from .api.comparing import compare as compare
+from .api.fitting import fit as fit
 from .api.loading import load as load
 from .api.loading import load_all as load_all
+from .api.predicting import load_model as load_model
+from .api.predicting import predict as predict
 from .api.reducing import reduce as reduce
 from .api.relating import dependence as dependence
 from .api.result import Result as Result
@@ -25,6 +28,7 @@ from .errors import suggest as suggest
 from .files import atomic_write as atomic_write
 from .files import require_memory as require_memory
 from .files import spreadsheet_text as spreadsheet_text
+from .model.estimator import Model as Model
 from .plugin.binding import resolve as resolve
 from .plugin.component import Component as Component
 from .plugin.component import Dropped as Dropped

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from trimtab.cli import compare, data, dependence, plugins, reduce, report, run
+from trimtab.cli import compare, data, dependence, fit, plugins, predict, reduce, report, run, schema
 from trimtab.errors import TrimtabError, describe
 from trimtab.version import __version__
 
@@ -23,6 +23,9 @@ app.command()(reduce.reduce)
 app.command()(dependence.dependence)
 app.command()(run.run)
 app.command()(report.report)
+app.command()(fit.fit)
+app.command()(predict.predict)
+app.command()(schema.schema)
 app.add_typer(data.app, name="data", no_args_is_help=True)
 app.add_typer(plugins.app, name="plugins", no_args_is_help=True)
 

@@ -1,0 +1,48 @@
+"""`trimtab predict`."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from trimtab.cli.fit import RULES
+from trimtab.cli.table_options import READING, Flags, Table, with_flags
+
+SCORING: Flags = {
+    "keep": (list[str], "COL", "Carry this column through, beside the ids. Can be repeated."),
+    "trust": (list[str], "TYPE", "Allow this type in the model file. Can be repeated."),
+}
+
+
+@with_flags(SCORING | RULES | READING)
+def predict(
+    model: Annotated[Path, typer.Argument(help="A file that `trimtab fit` wrote.")],
+    table: Table,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o", "--output", metavar="FILE", help="CSV, TSV, Parquet or xlsx.  [default: stdout]"
+        ),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Score the rows of a table with a saved model."""
+    from trimtab.api import predicting, progress
+    from trimtab.plugin.discovery import make_importable
+
+    if "trust" in options:  # the user's own class may lie in this folder
+        make_importable(Path.cwd())
+    if output:
+        rows = predicting.predict(model, table, out=output, verbose=True, **options)
+        progress.say(f"Wrote {rows:,} row{'s' * (rows != 1)} to {output}.")
+        return
+    # By way of a file, so that an error in a late row leaves no half table in a pipe.
+    with tempfile.TemporaryDirectory() as folder:
+        scored = Path(folder, "scored.csv")
+        predicting.predict(model, table, out=scored, verbose=True, **options)
+        with scored.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+        sys.stdout.flush()

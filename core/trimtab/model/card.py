@@ -1,0 +1,73 @@
+"""What a model says about itself. It is stored as JSON, and read before anything else."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from trimtab.config.experiment import Calibration, Decision
+from trimtab.runner.step import Rule
+
+Label = bool | int | float | str
+
+
+class Stored(BaseModel):
+    """Unknown keys are ignored, so that a key can be added without a new format version."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Column(Stored):
+    """A column that the model reads, and an outline of its training values."""
+
+    name: str
+    kind: Literal["numeric", "category", "date"]
+    levels: list[str] | None = None
+    cuts: list[float] = []  # near the deciles
+    shares: list[float] = []  # of each level, or of the values below each cut
+    span: tuple[float, float] | None = None  # the least and the greatest value
+    missing: float = 0.0
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.kind == "category") != (self.levels is not None):
+            raise ValueError("just the category columns have levels")
+        if len(self.shares) != len(self.levels or self.cuts):
+            raise ValueError("each level or cut has one share")
+        return self
+
+
+class Evidence(Stored):
+    """How the pipeline did in cross-validation, and under which settings."""
+
+    scores: dict[str, float | None]  # None if a fold failed
+    split: str
+    folds: int
+    repeats: int
+    decision: dict[str, float]
+    calibration: str
+
+
+class Card(Stored):
+    pipeline: str
+    tuned: dict[str, str]  # the settings that a nested search chose
+    dataset: str
+    data_hash: str
+    target: str
+    labels: list[Label] = Field(min_length=2)  # with a positive class, that is the second
+    counts: list[int]  # training rows of each label
+    binary: bool
+    gives_probability: bool
+    gives_score: bool
+    calibration: Calibration
+    decision: Decision
+    columns: list[Column]
+    roles: dict[str, str]  # of every column of the training table, in its order
+    ids: list[str]
+    loader: str
+    reading: dict[str, Any]
+    evidence: Evidence
+    versions: dict[str, str]
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(**self.decision.model_dump())

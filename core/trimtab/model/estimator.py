@@ -1,0 +1,126 @@
+"""A fitted pipeline as a scikit-learn classifier."""
+
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+
+from trimtab.data.sample import Floats
+from trimtab.errors import DataError, TrimtabError
+from trimtab.files import StrPath
+from trimtab.model.archive import write_model
+from trimtab.model.card import Card, Label
+from trimtab.model.inputs import to_table
+from trimtab.model.scorer import Scorer
+from trimtab.runner.prediction import Prediction
+
+
+class Model(ClassifierMixin, BaseEstimator):
+    """A classifier that takes a DataFrame. `trimtab.fit` and `trimtab.load_model` make one.
+
+    Columns are found by name, and others are ignored. An array must have just the columns of
+    `feature_names_in_`, in that order.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted, as the columns of `predict_proba` are.
+    positive_ : label or None
+        The class that is set against the rest.
+    feature_names_in_ : ndarray of str
+        The columns that the model needs.
+    card
+        Its pipeline, decision rule, calibration, cross-validated `evidence` and versions.
+
+    Examples
+    --------
+    >>> import trimtab
+    >>> model = trimtab.fit(trimtab.run({"data": "builtin:wine"}))
+    >>> model.classes_.tolist(), model.positive_
+    (['class_2', 'not class_2'], 'class_2')
+    >>> model.predict_proba(trimtab.load("builtin:wine").X).shape
+    (178, 2)
+    """
+
+    def __init__(self, scorer: Scorer, inputs: Sequence[StrPath] = ()) -> None:
+        self.scorer = scorer
+        self.inputs = inputs  # the files that it was made from, which `save` never replaces
+
+    @property
+    def card(self) -> Card:
+        return self.scorer.card
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return np.sort(self._labels)
+
+    @property
+    def positive_(self) -> Label | None:
+        return self.card.labels[1] if self.card.binary else None
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        return np.array([column.name for column in self.card.columns], dtype=object)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.card.columns)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The label of each row under the decision rule. A budget is a share of these rows."""
+        return self._labels[self._predict(X).decide(self.card.rule)]
+
+    @available_if(lambda model: model.card.gives_probability)
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each class, in the order of `classes_`."""
+        probability = self._predict(X).probability
+        assert probability is not None
+        columns = (1 - probability, probability) if self.card.binary else probability.T
+        return np.array([columns[at] for at in np.argsort(self._labels)]).T
+
+    def save(self, path: StrPath) -> list[str]:
+        """Write one file, and check that it loads and scores alike.
+
+        Returns the types in it that are not on the trusted list, which `load_model` must be
+        told to trust.
+        """
+        return write_model(self.scorer, path, self.inputs)
+
+    def fit(self, X: Any, y: Any = None) -> NoReturn:
+        """Refuse: doing nothing instead would let cross-validation score the training rows."""
+        raise TrimtabError(
+            "A Model is fitted already. Make another with trimtab.fit, or wrap this one in "
+            "sklearn.frozen.FrozenEstimator to use it as it is."
+        )
+
+    @property
+    def _labels(self) -> NDArray[Any]:
+        labels = self.card.labels
+        return np.array(labels, dtype=object if isinstance(labels[0], str) else None)
+
+    def _predict(self, X: Any) -> Prediction:
+        if not isinstance(X, pd.DataFrame):
+            if np.ndim(X) != 2 or np.shape(X)[1] != self.n_features_in_:
+                raise DataError(
+                    f"Got {type(X).__name__} of shape {np.shape(X)}; expected a DataFrame, or "
+                    f"rows of the {self.n_features_in_} columns in feature_names_in_."
+                )
+            named = hasattr(X, "columns")  # another library's frame
+            X = pd.DataFrame(X, columns=list(X.columns) if named else self.feature_names_in_)
+        return self.scorer.predict(to_table(self.scorer.select(X), self.card.columns))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"Model({self.card.pipeline!r} on {self.card.dataset!r})"
