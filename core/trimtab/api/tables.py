@@ -6,18 +6,13 @@ from typing import Any
 import pandas as pd
 
 from trimtab.config.preset import PRESET
-from trimtab.data.columns import Columns, infer_roles
-from trimtab.data.names import find_column
-from trimtab.data.table_file import ColumnKind, TableFile
+from trimtab.data.columns import Columns, infer_roles, reading_kinds
+from trimtab.data.table_file import TableFile
 from trimtab.errors import ConfigError, DataError
 from trimtab.files import StrPath, check_output
 from trimtab.plugin.registry import Registry, load_factory
 
-READ_AS: dict[str, ColumnKind] = {
-    "drop": "verbatim",
-    "categorical": "category",
-    "numeric": "numeric",
-}
+ROLE_OPTIONS = ("drop", "categorical", "numeric")
 
 
 def open_table(path: StrPath, **reading: Any) -> TableFile:
@@ -31,8 +26,8 @@ def read_columns(
     table: pd.DataFrame | StrPath, target: Any, output: StrPath | None, options: dict[str, Any]
 ) -> tuple[Columns, TableFile | None]:
     """The columns with their roles, and the file. A bad `output` is refused before the work."""
-    roles = {option: options.get(option, ()) for option in READ_AS}
-    reading = {name: value for name, value in options.items() if name not in READ_AS}
+    roles = {option: options.get(option, ()) for option in ROLE_OPTIONS}
+    reading = {name: value for name, value in options.items() if name not in ROLE_OPTIONS}
     if isinstance(table, pd.DataFrame):
         if unusable := [*reading, *["output"] * bool(output)]:
             raise DataError(f"The option {unusable[0]!r} is for a file, not for a DataFrame.")
@@ -40,10 +35,5 @@ def read_columns(
     if output:
         check_output(output, [table])
     file = open_table(table, **reading)
-    kinds = {
-        find_column(name, file.columns, f"--{option}"): READ_AS[option]
-        for option, names in roles.items()
-        for name in ([names] if isinstance(names, str) else names)
-    }
     target = getattr(file, "target", None) if target is None else target
-    return infer_roles(file.read(kinds), target, **roles), file
+    return infer_roles(file.read(reading_kinds(file.columns, **roles)), target, **roles), file
