@@ -116,7 +116,7 @@ def test_copula_space_finds_monotone_relations():
     assert_allclose(reducer.inverse_transform(reducer.transform(X)), X, rtol=1e-6)
 
 
-@pytest.mark.parametrize("shape", [(13, 20), (5, 4), (30, 29), (40, 200)])
+@pytest.mark.parametrize("shape", [(13, 20), (5, 4), (30, 29), (30, 90)])
 @pytest.mark.parametrize("gaps", [0, 0.2])
 def test_noise_stays(shape, gaps):
     for seed in range(4):
@@ -137,7 +137,7 @@ def test_an_exact_relation_is_found_though_no_row_is_complete(floor):
     X = with_gaps(whole)
     reducer = CopulaLU(floor).set_output(transform="pandas").fit(X)
     (gone,) = reducer.explain()
-    assert_allclose(whole.eval(gone.formula), whole[gone.column], atol=1e-6)
+    assert_allclose(whole.eval(gone.formula), whole[gone.column], atol=1e-4)
     assert reducer.inverse_transform(reducer.transform(X))[gone.column].notna().all()
 
 
@@ -176,6 +176,14 @@ def test_redundant_categories_and_dummies():
     unseen = reducer.inverse_transform(reducer.transform(X).assign(city="new"))
     assert unseen.notna().code.all()
     assert len(dropped(pd.get_dummies(city))) == 1
+
+
+def test_a_shared_outlier_is_no_relation():
+    X = noise(500, "ab").assign(
+        c=lambda X: np.exp(3 * X.b) + X.a / 100, d=lambda X: X.c + X.b / 100
+    )
+    X.loc[:2, ["a", "b"]] = 99_999
+    assert set(dropped(X)) in ({"c"}, {"d"})
 
 
 def test_keep_protects_columns():

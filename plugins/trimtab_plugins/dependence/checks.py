@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from trimtab import DataError, TrimtabError, require_memory
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 

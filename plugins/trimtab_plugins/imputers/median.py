@@ -31,11 +31,11 @@ class MedianImputer(Imputer):
         """Find the medians. `y` is ignored."""
         columns = read_numbers(self, X, reset=True).T
         self.statistics_ = np.empty(len(columns))
-        for block in blocks(*columns.shape, least=8):
+        for block in blocks(len(columns), columns.shape[1], least=8):
             ordered = np.array(columns[block], order="C")
             ordered.sort(axis=1)
             counts = np.count_nonzero(~np.isnan(ordered), axis=1, keepdims=True)
-            middle = np.take_along_axis(ordered, (counts - [1, 0]) // 2, axis=1)
+            middle = np.take_along_axis(ordered, np.hstack([counts - 1, counts]) // 2, axis=1)
             self.statistics_[block] = np.nan_to_num(middle.mean(axis=1))
         return self
 

@@ -54,7 +54,7 @@ def _pick_some(left: Floats, limit: float, preferred: Flags) -> tuple[list[int],
     if preferred.any():
         gains[~preferred] = -1
     ranked = np.argsort(-(gains / gains.max()).round(7), kind="stable")
-    size = min(8 + len(left) // 16, np.count_nonzero(gains >= 0))
+    size = min(8 + len(left) // 16, int(np.count_nonzero(gains >= 0)))
     shortlist = np.sort(ranked[:size])
     rival = 0.9 * gains[ranked[size]] if size < len(left) else 0
     rows, gains = left[shortlist], gains[shortlist]

@@ -64,7 +64,12 @@ class Elimination:
             relations: dict[int, Relation] = {}
             for group in groups:
                 relations |= self._eliminate(group, preferred)
+            for column in self._resting_on_outliers(relations):
+                del relations[column]
             saved = self._guard(relations, classes, tolerance)
+            for columns in self.fitted_on_all:  # what was put back is a source too
+                gone = np.isin(columns, list(relations))
+                relations |= full_relations(self.numbers, columns[~gone], columns[gone])
             if attempt and len(relations) <= len(best.relations):
                 break
             best = Outcome(relations, best.saved + saved)
@@ -79,7 +84,8 @@ class Elimination:
         numbers = self.numbers
         dropped = np.array(sorted(relations), dtype=np.intp)
         kept = np.setdiff1d(np.arange(len(self.forced)), dropped)
-        if 2 * len(kept) <= numbers.rows - len(numbers.moments.class_sizes):
+        spare_rows = numbers.rows - len(numbers.moments.class_sizes) - len(kept)
+        if spare_rows >= min(len(kept), 50):
             guard = Guard(numbers.moments, numbers.read, classes, tolerance)
             chosen = guard.select(kept, list(dropped[:, None]), np.ones(len(dropped), dtype=bool))
             saved = dropped[chosen].tolist()
@@ -94,9 +100,6 @@ class Elimination:
             ]
         for column in saved:
             del relations[column]
-        for columns in self.fitted_on_all if saved else ():
-            gone = np.isin(columns, list(relations))
-            relations |= full_relations(numbers, columns[~gone], columns[gone])
         return saved
 
     def _cover(self, columns: Ints, preferred: Flags) -> Flags:
@@ -123,10 +126,31 @@ class Elimination:
         self.fitted_on_all.append(columns)
         return full_relations(numbers, columns[kept], columns[~kept])
 
+    def _resting_on_outliers(self, relations: dict[int, Relation]) -> list[int]:
+        """Columns whose R² is owed to a few extreme rows, such as a shared 99999 for "unknown"."""
+        numbers, inexact = self.numbers, [c for c in relations if relations[c].left > EXACT]
+        if not inexact:
+            return []
+        sample = numbers.read(numbers.table.sample(1000))[:, inexact]
+        low, high = np.percentile(sample, [5, 95], axis=0)
+        found = []
+        for column in np.compress(high - low < numbers.moments.scale[inexact], inexact).tolist():
+            remainder = self._remainder(column, relations[column])
+            rows = np.flatnonzero(~np.isnan(remainder))
+            values = numbers.read_column(column)[rows]
+            usual = np.abs(values - np.median(values)).argsort()[: -1 - len(rows) // 50]
+            spread = values[usual].var()
+            if EXACT * values.var() < spread < 2 * remainder[rows[usual]].var():
+                found.append(column)
+        return found
+
     def _remainder(self, column: int, relation: Relation) -> Floats:
-        shared, values = self.numbers.shared_rows(np.append(relation.sources, column))
-        remainder = np.full(len(shared), np.nan)
-        remainder[shared] = values[-1] - relation.coefficients @ values[:-1]
+        numbers = self.numbers
+        rows = numbers.shared_rows(np.append(relation.sources, column))
+        terms = zip(relation.sources, relation.coefficients, strict=True)
+        fitted = sum(coefficient * numbers.read_column(source) for source, coefficient in terms)
+        remainder = np.full(numbers.rows, np.nan)
+        remainder[rows] = (numbers.read_column(column) - fitted)[rows]
         return remainder
 
 

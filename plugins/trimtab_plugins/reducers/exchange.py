@@ -94,7 +94,7 @@ class Exchange:
             worst = max(left[~self.kept].max(), a / growth[leaving])
             if worst <= self._limit():
                 for moved in (leaving, column):
-                    self._move(moved)
+                    self._move(int(moved))
 
     def _search(self, steps: int, rng: np.random.Generator) -> Flags:
         """Keep one column too few, and swap to cure the shortfall; stubborn columns gain weight."""

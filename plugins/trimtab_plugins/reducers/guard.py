@@ -61,7 +61,7 @@ class Guard:
         A candidate is one column or several. `measured` marks the candidates that are quantities,
         whose spread can tell classes apart where their means do not.
         """
-        if not (len(self.first) and len(candidates)):
+        if not (len(self.first) and len(candidates) and self.freedom):
             return []
         self._reset()
         self._include(np.concatenate([start, *candidates]), update=False)

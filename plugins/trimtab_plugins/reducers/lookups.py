@@ -114,7 +114,7 @@ class _Source:
         if not can_stand_in(self.observed.sum(), target.observed.sum(), len(codes)):
             return None
         counts = np.bincount(codes, minlength=len(self.levels) + 1)
-        used, variance = np.count_nonzero(counts), target.variance(values)
+        used, variance = int(np.count_nonzero(counts)), target.variance(values)
         if np.ptp(values) == 0 or used == len(codes):
             return None
         # The chance that rows of one level all agree, were the target independent of the source.

@@ -5,7 +5,7 @@ from scipy.special import ndtri
 
 from trimtab import require_memory
 from trimtab_plugins.copulas.conditional import fill_gaps, fit_normal
-from trimtab_plugins.dependence.checks import Flags, Floats, Ints, blocks
+from trimtab_plugins.dependence.checks import Floats, Ints, blocks
 from trimtab_plugins.dependence.ranks import rank_scores
 from trimtab_plugins.reducers.moments import measure
 from trimtab_plugins.reducers.table import Table
@@ -56,15 +56,17 @@ class Numbers:
         values /= self.unit
         return values
 
-    def shared_rows(self, columns: Ints) -> tuple[Flags, Floats]:
-        """Which rows have all of some columns, and their values there, as columns by rows."""
-        shared = np.ones(self.rows, bool)
+    def read_column(self, column: int) -> Floats:
+        """One column of what `read` gives."""
+        if self._values is not None:
+            return self._values[:, column]
+        return (self.table.column(self.positions[column]) - self.shift[column]) / self.unit[column]
+
+    def shared_rows(self, columns: Ints) -> Ints:
+        """The rows that have all of some columns."""
         if self.has_gaps:
-            shared = self.observed[columns].all(axis=0)
-        if self._values is None:
-            return shared, self.read(slice(None)).T[columns]
-        rows = np.flatnonzero(shared)
-        return shared, np.array([self._values[:, column].take(rows) for column in columns])
+            return np.flatnonzero(self.observed[columns].all(axis=0))
+        return np.arange(self.rows)
 
     def _load(self, copula: bool) -> Floats:
         size = self.rows * len(self.slots)

@@ -111,7 +111,7 @@ class SparsePCA(Projection):
         check_count("max_iter", self.max_iter, 1)
         self.mean_ = X.mean(axis=0)
         # The triangular factor has the table's cross-products in no more rows than columns.
-        root = np.linalg.qr(X - self.mean_, mode="r")
+        root = np.asarray(np.linalg.qr(X - self.mean_, mode="r"))
         rotation = weights = self._leading_axes(root)[1]
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             previous, weights = weights, self._shrink(rotation @ root.T @ root)

@@ -72,12 +72,12 @@ class LinearRebuild:
         for source in largest:
             shown.append(source)
             rest[source] = 0
-            if is_whole := rest @ self.correlation @ rest <= negligible:
+            if is_whole := bool(rest @ self.correlation @ rest <= negligible):
                 break
         coefficients = weights[shown] * self.target_scale[place] / self.source_scale[shown]
         intercept = self.target_mean[place] - coefficients @ self.source_mean[shown]
         # Rounding must cost little beside the error, even for columns far from zero.
-        noise = self.target_scale[place] * max(np.sqrt(left), 1e-6)
+        noise = self.target_scale[place] * max(np.sqrt(left), 1e-4)
         sizes = np.hypot(self.source_mean, self.source_scale)[shown]
         terms = [
             _term(coefficient, names[source], noise / size, bool(self.margins))

@@ -49,6 +49,7 @@ def short_relations(
     `kept` and `forced` mark, among `columns`, those to start from and those that must stay.
     """
     relations = {}
+    proposed = ~kept & (kept & ~forced).any()
     kept, needed = kept.copy(), forced.copy()
     least = left_by_all_others(numbers.correlation[np.ix_(columns, columns)])
     hopeful = least <= 1 - floor.min_r2 + _SLACK * numbers.has_gaps
@@ -56,7 +57,11 @@ def short_relations(
     def settle(place: int) -> None:
         kept[place] = False
         target = int(columns[place])
-        found = _find(numbers, floor, target, columns[kept]) if hopeful[place] else None
+        found = (
+            _find(numbers, floor, target, columns[kept], proposed[place])
+            if hopeful[place]
+            else None
+        )
         if found is None:
             kept[place] = True
         else:
@@ -72,7 +77,10 @@ def short_relations(
     return relations
 
 
-def _find(numbers: Numbers, floor: Floor, target: int, candidates: Ints) -> Relation | None:
+def _find(
+    numbers: Numbers, floor: Floor, target: int, candidates: Ints, proposed: bool
+) -> Relation | None:
+    """A short relation or, for a target `proposed` by a fit on all candidates, that long one."""
     if numbers.has_gaps:
         counts = numbers.overlaps.diagonal()
         shared = numbers.overlaps[target, candidates]
@@ -94,6 +102,10 @@ def _find(numbers: Numbers, floor: Floor, target: int, candidates: Ints) -> Rela
             found = relation
             if relation.left <= EXACT:
                 break
+    if not found and numbers.has_gaps and proposed and len(candidates):
+        relation, rows = _fit_on_shared_rows(numbers, target, candidates)
+        if relation and relation.left <= floor.allowance(rows, len(candidates)):
+            return relation
     return found
 
 
@@ -125,10 +137,13 @@ def _forward_path(
 def _fit_on_shared_rows(
     numbers: Numbers, target: int, sources: Ints
 ) -> tuple[Relation | None, int]:
-    _, values = numbers.shared_rows(np.append(sources, target))
-    rows = values.shape[1]
-    if rows < len(sources) + 2 or not np.ptp(values, axis=1).all():
+    shared = numbers.shared_rows(np.append(sources, target))
+    rows = len(shared)
+    if rows < len(sources) + 2 or np.ptp(numbers.read_column(target)[shared]) == 0:
         return None, rows
+    values = np.array([numbers.read_column(column).take(shared) for column in [*sources, target]])
+    varies = np.ptp(values, axis=1) > 0
+    values, sources = values[varies], sources[varies[:-1]]
     mean = values.mean(axis=1)
     values -= mean[:, None]
     products = values @ values.T
