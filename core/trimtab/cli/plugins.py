@@ -1,14 +1,132 @@
 """`trimtab plugins`."""
 
+import tomllib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
+
+from trimtab.errors import ConfigError
+from trimtab.plugin.component import Kind
+
+if TYPE_CHECKING:
+    from trimtab.plugin.registry import Registry
 
 app = typer.Typer(help="List, inspect, check and start plugins.")
 
+Files = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="Also a local .py file's components."),
+]
+
 
 @app.command("list")
-def list_plugins() -> None:
+def list_plugins(
+    files: Files = None,
+    as_markdown: Annotated[
+        bool, typer.Option("--markdown", help="A page with all that they declare.")
+    ] = False,
+) -> None:
     """List the installed components, and any plugin that is broken."""
     from trimtab.api import catalogues, progress
     from trimtab.plugin.registry import Registry
 
-    progress.show(catalogues.plugins_report(Registry()))
+    registry = Registry(files or ())
+    if as_markdown:
+        from trimtab.report.render import markdown
+
+        print(markdown.render(catalogues.components_report(registry)), end="")
+    else:
+        progress.show(catalogues.plugins_report(registry))
+
+
+@app.command()
+def show(
+    name: Annotated[str, typer.Argument(help="A component's name, or provider/name.")],
+    files: Files = None,
+) -> None:
+    """Show a component's parameters, defaults, capabilities, provider and reference."""
+    from trimtab.api import progress, showing
+
+    progress.show(showing.component_report(working_registry(files), name))
+
+
+@app.command()
+def check(
+    context: typer.Context,
+    names: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="NAME...",
+            help="A component or an import path; or a distribution or .py file, for all of its.",
+        ),
+    ],
+    kind: Annotated[Kind | None, typer.Option(help="Where it cannot be told.")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A parameter's value.")
+    ] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="CHECK", help="Just this one.")] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For each check.")] = 120,
+) -> None:
+    """Run the conformance checks. Exit with 1 if one fails."""
+    from trimtab.api import progress
+    from trimtab.testing import Checker, Finding
+    from trimtab.testing.finding import findings_report, tally
+
+    parameters = dict(map(_parameter, settings or ()))
+    findings: list[Finding] = []
+    with Checker(timeout) as checker:
+        for subject in [each for name in names for each in checker.find(name, kind, parameters)]:
+            if found := checker.run_all(subject, only or ()):
+                progress.show(findings_report(found))
+                print()
+            findings += found
+    if not findings:
+        raise ConfigError(f"The checks {only} do not apply to {names}. Leave out --only.")
+    for finding in findings if context.obj["debug"] else ():
+        if finding.traceback:
+            progress.say(finding.traceback)
+    print(tally(findings))
+    raise typer.Exit(int(any(each.failed for each in findings)))
+
+
+@app.command()
+def new(
+    name: Annotated[str, typer.Argument(help="The component's name, such as my-method.")],
+    kind: Annotated[Kind, typer.Option(help="What the component is.")],
+) -> None:
+    """Write trimtab-NAME/: a package with a working component, its tests and an experiment."""
+    from trimtab.api import progress
+    from trimtab.scaffold import write_plugin
+
+    folder = write_plugin(name, kind)
+    print(folder)
+    steps = [
+        f"cd {folder}",
+        'pip install -e ".[test]"',
+        f"trimtab plugins check {name}",
+        "trimtab run experiment.toml",
+    ]
+    progress.say("\n  ".join(["Next:", *steps]))
+
+
+def working_registry(files: list[Path] | None) -> "Registry":
+    """A file that is asked for by name must work."""
+    from trimtab.plugin.registry import Registry
+
+    registry = Registry(files or ())
+    for broken in registry.broken:
+        if broken.plugin in [str(file.resolve()) for file in files or ()]:
+            raise ConfigError(f"The plugin {broken.provider} is broken: {broken.reason}")
+    return registry
+
+
+def _parameter(setting: str) -> tuple[str, Any]:
+    """A value is read as in TOML, and is text if it cannot be."""
+    name, equals, text = setting.partition("=")
+    if not (equals and name.strip()):
+        raise ConfigError(f"Got --set {setting!r}; expected KEY=VALUE, such as --set k=3.")
+    try:
+        return name.strip(), tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return name.strip(), text

@@ -42,6 +42,13 @@ class Component:
         For a loader: a function that returns a `Listing` for each data set on offer.
     opener
         For a loader of users' files: a function from a path and options to a `TableFile`.
+    example
+        Parameter values for the conformance checks: the required ones, or some that are quicker.
+    requires
+        What it cannot work without and a check cannot count on, such as `"the network"`. The
+        checks then call it only if they are given parameters.
+    differences
+        The conformance checks, or a library's checks, that it fails on purpose, with the reasons.
 
     Examples
     --------
@@ -62,6 +69,9 @@ class Component:
     signed: bool = True
     catalogue: Factory | None = None
     opener: Factory | None = None
+    example: Mapping[str, Any] = field(default_factory=dict)
+    requires: str = ""
+    differences: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         plain = self.name.replace("-", "").replace("_", "").replace(".", "")

@@ -30,6 +30,12 @@ class Offer:
     kind: Kind
     component: Component
     provider: str = ""
+    plugin: str = ""  # the entry point's value, or the file's path
+
+    @property
+    def full_name(self) -> str:
+        """The name that stays its own if another plugin takes the short one."""
+        return f"{self.provider}/{self.component.name}"
 
     def __str__(self) -> str:
         source = f" from {self.provider}" if self.provider else ""
@@ -45,29 +51,37 @@ class Broken:
     reason: str
 
 
-def installed() -> Iterator[Offer | Broken]:
-    """Everything in the `trimtab` entry-point group."""
+def installed(only: str | None = None) -> Iterator[Offer | Broken]:
+    """Everything in the `trimtab` entry-point group, or in the one plugin `only`."""
     for entry in metadata.entry_points(group="trimtab"):
-        yield from _ask(entry.load, entry.dist.name if entry.dist else entry.name, entry.value)
+        if only in (None, entry.value):
+            provider = entry.dist.name if entry.dist else entry.name
+            yield from _ask(entry.load, provider, entry.value, needs_hooks=True)
 
 
 def local(path: Path) -> Iterator[Offer | Broken]:
-    """Everything that one `.py` file offers."""
-    return _ask(partial(_execute, path), path.name, str(path))
+    """Everything that one `.py` file offers. It may have no hook, and serve import paths."""
+    return _ask(partial(_execute, path), path.name, str(path), needs_hooks=False)
 
 
-def _ask(load: Callable[[], object], provider: str, plugin: str) -> Iterator[Offer | Broken]:
+def _ask(
+    load: Callable[[], object], provider: str, plugin: str, needs_hooks: bool
+) -> Iterator[Offer | Broken]:
     try:
         with redirect_stdout(sys.stderr):  # stdout is for results
-            offers = list(_offers(load(), provider))
+            manager = _manager_for(load(), needs_hooks)
+            offers = [Offer(kind, each, provider, plugin) for kind, each in _components(manager)]
     except (Exception, SystemExit) as error:
         yield Broken(provider, plugin, describe(error))
     else:
         yield from offers
 
 
-def _offers(plugin: object, provider: str) -> Iterator[Offer]:
+def _manager_for(plugin: object, needs_hooks: bool) -> pluggy.PluginManager:
+    """A manager of this plugin alone, so that its faults stay its own."""
     needed = getattr(plugin, "TRIMTAB_API", API_VERSION)
+    if not isinstance(needed, int):
+        raise TrimtabError(f"Its TRIMTAB_API is {needed!r}; expected a whole number, such as 1.")
     if needed > API_VERSION:
         raise TrimtabError(
             f"It needs plugin API {needed}, and this Trimtab has {API_VERSION}. Upgrade Trimtab."
@@ -82,12 +96,25 @@ def _offers(plugin: object, provider: str) -> Iterator[Offer]:
     for name in dir(plugin):
         if name in HOOKS.values() and name not in implemented:
             raise TrimtabError(f"Its {name} lacks the @hookimpl decorator.")
+    if needs_hooks and not implemented:
+        raise TrimtabError("It has no hook. Point its entry point at the module with @hookimpl.")
+    return manager
+
+
+def _components(manager: pluggy.PluginManager) -> Iterator[tuple[Kind, Component]]:
     for kind, hook in HOOKS.items():
-        for components in getattr(manager.hook, hook)():
-            for component in [components] if isinstance(components, Component) else components:
+        caller, names = getattr(manager.hook, hook), set()
+        results = caller()
+        if len(results) < len(caller.get_hookimpls()):  # pluggy drops a None
+            raise TrimtabError(f"Its {hook} returned None. It must yield its components.")
+        for result in results:
+            for component in [result] if isinstance(result, Component) else result:
                 if not isinstance(component, Component):
                     raise TrimtabError(f"Its {hook} gave {component!r}, not a Component.")
-                yield Offer(kind, component, provider)
+                if component.name in names:
+                    raise TrimtabError(f"Its {hook} gave {component.name!r} twice. Rename one.")
+                names.add(component.name)
+                yield kind, component
 
 
 def _execute(path: Path) -> ModuleType:

@@ -1,7 +1,7 @@
 """Looks components up by name."""
 
 import pkgutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ class Registry:
     """The installed plugins' components, and those of some local files."""
 
     def __init__(self, files: Iterable[Path] = ()) -> None:
-        found = _installed() + [each for file in files for each in discovery.local(file.resolve())]
+        found = [*_installed(), *_local(files)]
         self.offers = [each for each in found if isinstance(each, Offer)]
         self.broken = [each for each in found if isinstance(each, Broken)]
 
@@ -42,15 +42,18 @@ class Registry:
         if len(matches) == 1:
             return matches[0]
         if matches:
-            choices = " or ".join(repr(f"{m.provider}/{m.component.name}") for m in matches)
             raise ConfigError(
                 f"The name {name!r} is taken by {' and by '.join(map(str, matches))}. "
-                f"Choose one by its provider: {choices}."
+                f"Choose one by its provider: {spelt_by_provider(matches)}."
             )
         hints = [suggest(name, self.names(kind))]
         hints += [f"There is a {other}." for other in self.matching(None, name)]
         hints += [f"The plugin {each.provider} is broken: {each.reason}" for each in self.broken]
         raise ConfigError(f"There is no {kind or 'component'} {name!r}. {' '.join(hints)}")
+
+
+def spelt_by_provider(offers: Iterable[Offer]) -> str:
+    return " or ".join(repr(each.full_name) for each in offers)
 
 
 def load_factory(factory: Factory) -> Callable[..., Any]:
@@ -68,6 +71,16 @@ def load_factory(factory: Factory) -> Callable[..., Any]:
         if isinstance(error, ModuleNotFoundError):
             hint = " Check the spelling, or install the package."
         raise ConfigError(f"Cannot import {factory!r}: {describe(error)}.{hint}") from error
+
+
+def _local(files: Iterable[Path]) -> Iterator[Offer | Broken]:
+    """A file's name is its provider and its module, so no two may share one."""
+    by_name: dict[str, Path] = {}
+    for file in dict.fromkeys(each.resolve() for each in files):
+        if (first := by_name.setdefault(file.name, file)) == file:
+            yield from discovery.local(file)
+        else:
+            yield Broken(file.name, str(file), f"{first} has the same name. Rename one of them.")
 
 
 @cache

@@ -144,7 +144,7 @@ def _kill_tree(pid: int) -> None:
 def _serve(pipe: Any, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
     os.dup2(2, 1)  # stdout is for results
-    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    threading.Thread(target=follow_parent, args=(parent,), daemon=True).start()
     importlib.import_module("sklearn.base")  # nearly every component needs it
     from trimtab.runner.evaluation import evaluate
 
@@ -156,7 +156,7 @@ def _serve(pipe: Any, parent: int) -> None:
             evaluate(current, cells, pipe.send, watched)
 
 
-def _follow(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """End with the parent, even if it was killed outright."""
     while os.getppid() == parent if os.name == "posix" else psutil.pid_exists(parent):
         time.sleep(0.2)

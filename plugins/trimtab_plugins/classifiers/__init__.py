@@ -5,6 +5,11 @@ from collections.abc import Iterator
 from trimtab import Component, hookimpl
 
 
+def _weights_are_not_repeats(reason: str) -> dict[str, str]:
+    forms = ("dense", "sparse")
+    return {f"check_sample_weight_equivalence_on_{form}_data": reason for form in forms}
+
+
 @hookimpl
 def trimtab_classifiers() -> Iterator[Component]:
     yield Component(
@@ -42,6 +47,7 @@ def trimtab_classifiers() -> Iterator[Component]:
         accepts=[],
         # Else a 0/1 column that is constant in one class outvotes all the others.
         defaults={"var_smoothing": 0.01},
+        differences=_weights_are_not_repeats("The smoothing comes from unweighted variances."),
     )
     yield Component(
         "mlp",
@@ -62,6 +68,7 @@ def trimtab_classifiers() -> Iterator[Component]:
         "A decision tree.",
         accepts=["missing"],
         defaults={"min_samples_leaf": 5},
+        differences=_weights_are_not_repeats("A leaf's least size counts rows, not weights."),
     )
     yield Component(
         "random-forest",
@@ -69,6 +76,8 @@ def trimtab_classifiers() -> Iterator[Component]:
         "A random forest.",
         accepts=["missing"],
         reference="Breiman (2001), Machine Learning 45",
+        example={"n_estimators": 10},
+        differences=_weights_are_not_repeats("A bootstrap of repeated rows is another draw."),
     )
     yield Component(
         "boosting",
@@ -78,4 +87,6 @@ def trimtab_classifiers() -> Iterator[Component]:
         reference="Friedman (2001), Annals of Statistics 29(5)",
         # With leaves of 20 rows, a small under-sampled table is never split.
         defaults={"min_samples_leaf": 5, "l2_regularization": 1.0},
+        example={"max_iter": 10},
+        differences=_weights_are_not_repeats("A leaf's least size counts rows, not weights."),
     )

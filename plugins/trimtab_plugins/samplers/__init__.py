@@ -89,6 +89,12 @@ IMBALANCED_LEARN = [
         "Lemaître, Nogueira and Aridas (2017), JMLR 18(17)",
     ),
 ]
+DIFFERENCES = {
+    "cluster-centroids": dict.fromkeys(
+        ["check_samplers_sparse", "check_samplers_pandas_sparse"],
+        "On sparse input it gives the rows nearest to the centres, to stay sparse.",
+    )
+}
 
 
 @hookimpl
@@ -128,4 +134,11 @@ def trimtab_samplers() -> Iterator[Component]:
         accepts=["categories"],
     )
     for name, path, summary, reference in IMBALANCED_LEARN:
-        yield Component(name, f"imblearn.{path}", summary, accepts=[], reference=reference)
+        yield Component(
+            name,
+            f"imblearn.{path}",
+            summary,
+            accepts=[],
+            reference=reference,
+            differences=DIFFERENCES.get(name, {}),
+        )
