@@ -11,6 +11,7 @@ from trimtab.errors import ConfigError
 from trimtab.plugin.component import Component, Kind
 from trimtab.plugin.contracts import check_matrix
 from trimtab.plugin.discovery import Offer
+from trimtab.plugin.gaps import around_gaps
 from trimtab.plugin.parameters import ParameterError, Signature
 from trimtab.plugin.registry import Registry, load_factory
 
@@ -36,8 +37,12 @@ class Measure:
     function: Callable[..., Any]
     parameters: dict[str, Any]
     owner: str
+    accepts_missing: bool = True
 
     def __call__(self, X: Any) -> Any:
+        return self._checked(X) if self.accepts_missing else around_gaps(self._checked, X)
+
+    def _checked(self, X: Any) -> Any:
         return check_matrix(self.function(X, **self.parameters), X.shape[1], self.owner)
 
 
@@ -113,7 +118,8 @@ def _nested(registry: Registry, name: str, kind: Kind | None, entry: dict[str, A
 
 def _ready(binding: Binding) -> Any:
     if binding.offer.kind == "dependence":
-        return Measure(binding.factory, binding.parameters, str(binding.offer))
+        missing = "missing" in (binding.offer.component.accepts or ())
+        return Measure(binding.factory, binding.parameters, str(binding.offer), missing)
     if binding.offer.kind in FUNCTION_KINDS:
         return partial(binding.factory, **binding.parameters)
     return binding.factory(**binding.parameters)

@@ -41,7 +41,8 @@ def trimtab_dependence_measures() -> Iterable[Component]:
     """Functions `(X, **parameters)` from a float array, rows by columns, to a square matrix.
 
     The matrix is symmetric, has a unit diagonal, and is NaN where a pair's value is undefined.
-    It need not be positive definite.
+    It need not be positive definite. A measure that does not accept `"missing"` sees no NaN: it
+    is called again for each pair with gaps, on the rows that have both values.
     """
     return ()
 
