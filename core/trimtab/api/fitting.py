@@ -1,7 +1,6 @@
 """Refits a pipeline of a run on all rows."""
 
 import os
-import platform
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -12,17 +11,12 @@ import numpy as np
 from trimtab.api.predicting import notify
 from trimtab.api.result import Result, read_run
 from trimtab.config.experiment import Calibration, Experiment
-from trimtab.config.preset import PRESET
 from trimtab.config.reading import validate
 from trimtab.config.source import Source
-from trimtab.data.dataset import Dataset
-from trimtab.data.names import names_id
-from trimtab.data.sample import Sample, level_names
 from trimtab.errors import ConfigError, TrimtabError, suggest
 from trimtab.files import StrPath, check_output
-from trimtab.model.card import Card, Evidence, Label
 from trimtab.model.decision import describe_rule, given_rule, with_rule
-from trimtab.model.drift import outline
+from trimtab.model.describing import LEARNED, complete_card, doubts, draft_card
 from trimtab.model.estimator import Model
 from trimtab.model.final import fit_final
 from trimtab.model.finding import Data, Finder
@@ -34,9 +28,6 @@ from trimtab.runner.manifest import Manifest
 from trimtab.runner.monitor import Monitor
 from trimtab.runner.plan import Plan
 from trimtab.runner.step import Pipeline
-from trimtab.runner.versions import library_version
-
-LEARNED = ("sigmoid", "isotonic")
 
 
 def fit(
@@ -84,51 +75,21 @@ def fit(
     inputs = [*result._inputs(), *([data] if isinstance(data, str | os.PathLike) else [])]
     if out is not None:
         check_output(out, inputs)
-    manifest, names = result.analysis.manifest, result.analysis.record.names
+    manifest = result.analysis.manifest
     index, at = _choose(result, dataset, pipeline)
     summary, plan = manifest.datasets[index], result.plan or _plan_again(manifest)
     chosen = plan.grid.pipelines[at]
     calibration = _calibration(calibration, manifest, chosen)
     found, sample = Finder(summary, plan.experiment, plan.registry, plan.requests).find(data)
-    dates = {str(name) for name, dtype in found.X.dtypes.items() if dtype.kind == "M"}
-    roles = summary.roles
-    loader = plan.registry.matching("loader", str((summary.entry or {}).get("use")))
-    opens = loader and loader[0].component.opener
-    card = Card(
-        pipeline=names[at],
-        tuned={},
-        dataset=summary.name,
-        data_hash=summary.hash,
-        target=str(found.y.name),
-        labels=_labels(found, sample),
-        counts=summary.counts,
-        binary=summary.binary,
-        gives_probability="probability" in chosen.classifier.gives or calibration in LEARNED,
-        gives_score="score" in chosen.classifier.gives,
-        calibration=calibration,
-        decision=given_rule(None, None, None),
-        columns=[],
-        roles=roles,
-        ids=[name for name, role in roles.items() if _identifies(name, role)],
-        loader=loader[0].component.name if opens else PRESET["tables"]["loader"],
-        reading=dict(found.reading),
-        evidence=_evidence(result, index, at),
-        versions=_versions(manifest),
-    )
+    card = draft_card(result.analysis.record, plan, (index, at), found, sample, calibration)
     card = with_rule(card, decision if decision.rule else plan.experiment.decision)
 
     monitor = Monitor()
     protocol = replace(plan.grid.protocol, calibration=calibration)
     fitted, sample = fit_final(sample, chosen, protocol, monitor)
-    columns = outline(sample.table, dates)
-    tuned = {
-        f"{kind}.{name}": str(value)
-        for kind, setting in fitted.settings.items()
-        for name, value in setting.items()
-    }
-    card = card.model_copy(update={"columns": columns, "tuned": tuned})
-    model = Model(Scorer(card, fitted, as_linear(fitted, sample.table, columns)), inputs)
-    notices = [*dict.fromkeys(monitor.notices), *_doubts(card, manifest)]
+    card = complete_card(card, found, sample, fitted)
+    model = Model(Scorer(card, fitted, as_linear(fitted, sample.table, card.columns)), inputs)
+    notices = [*dict.fromkeys(monitor.notices), *doubts(card, manifest)]
     if out is not None and (outside := model.save(out)):
         notices.append(f"To load {out}, these types must be trusted: {', '.join(outside)}.")
     notify(notices, verbose)
@@ -203,51 +164,3 @@ def _calibration(given: Any, manifest: Manifest, pipeline: Pipeline) -> Calibrat
             f"{suggest(given, allowed)}"
         )
     return given
-
-
-def _labels(dataset: Dataset, sample: Sample) -> list[Label]:
-    """The classes as the table had them: 0 and 1 stay numbers. "not x" makes all of them text."""
-    values = dataset.y.drop_duplicates().tolist()
-    original = dict(zip(level_names(values), values, strict=True))
-    labels = [original.get(name) for name in sample.classes]
-    kinds = set(map(type, labels))
-    plain: list[Any] = labels if len(kinds) == 1 and kinds <= {bool, int, float} else sample.classes
-    return plain
-
-
-def _identifies(name: str, role: str) -> bool:
-    return role in ("id", "group") or (role in ("dropped", "time") and names_id(name))
-
-
-def _evidence(result: Result, dataset: int, pipeline: int) -> Evidence:
-    manifest = result.analysis.manifest
-    summary = manifest.datasets[dataset]
-    means = result.analysis.record.values[dataset][pipeline].mean(axis=0).tolist()
-    return Evidence(
-        scores={
-            metric.label: None if np.isnan(mean) else mean
-            for metric, mean in zip(manifest.metrics, means, strict=True)
-        },
-        split=summary.split,
-        folds=manifest.folds,
-        repeats=summary.repeats,
-        decision=manifest.rule,
-        calibration=manifest.calibration,
-    )
-
-
-def _versions(manifest: Manifest) -> dict[str, str]:
-    libraries = {name: library_version(name) for name in [*manifest.versions, "skops"]}
-    return libraries | {"python": platform.python_version()}
-
-
-def _doubts(card: Card, manifest: Manifest) -> list[str]:
-    """Reasons why the run's scores may not describe the model."""
-    doubts = [
-        f"The run used {name} {version}, and this fit {card.versions[name] or 'none'}."
-        for name, version in manifest.versions.items()
-        if version != card.versions[name]
-    ]
-    if None in card.evidence.scores.values():
-        doubts.append(f"{card.pipeline!r} did not finish every fold of the run.")
-    return doubts

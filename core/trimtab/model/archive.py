@@ -95,9 +95,11 @@ def read_model(path: StrPath, trust: Trust = (), *, whole: bool = True) -> Score
         raise
     except Exception as error:
         versions = ", ".join(" ".join(each) for each in header.card.versions.items())
+        missing = isinstance(error, ModuleNotFoundError)
+        wanted = "that module" if missing else f"what it was made with ({versions})"
         raise StoreError(
-            f"The pipeline in {path} cannot be rebuilt: {describe(error):.300}. Install what it "
-            f"was made with ({versions}), or fit it again."
+            f"The pipeline in {path} cannot be rebuilt: {describe(error):.300}. Install {wanted}, "
+            "or fit it again."
         ) from error
     return Scorer(header.card, fitted, header.linear if unchanged else None)
 

@@ -1,5 +1,6 @@
 """What a model says about itself. It is stored as JSON, and read before anything else."""
 
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -26,6 +27,10 @@ class Column(Stored):
     shares: list[float] = []  # of each level, or of the values below each cut
     span: tuple[float, float] | None = None  # the least and the greatest value
     missing: float = 0.0
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        return {level: code for code, level in enumerate(self.levels or ())}
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from trimtab.data.column_types import NO_NUMBER, plain_column
 from trimtab.data.names import distinct_names, find_column
-from trimtab.data.sample import UNSEEN, Floats, Table
+from trimtab.data.sample import MISSING_LEVEL, UNSEEN, Codes, Floats, Table, level_names
 from trimtab.data.spelling import respell
 from trimtab.data.wording import listed
 from trimtab.errors import DataError
@@ -64,23 +64,24 @@ def to_table(frame: pd.DataFrame, columns: Sequence[Column]) -> Table:
     return Table(values, names, levels)
 
 
-def _encoded(cells: pd.Series, column: Column) -> Floats:
-    return Table.from_frame(cells.to_frame(), [column.levels]).values[:, 0]
-
-
-def _codes(cells: pd.Series, column: Column) -> Floats:
-    codes = _encoded(cells, column)
-    if (unseen := codes == UNSEEN).any():
-        codes[unseen] = _encoded(respell(cells[unseen], column.levels or []), column)
-    return codes
+def _codes(cells: pd.Series, column: Column) -> Codes:
+    """Each distinct value is looked up as it is, and failing that in another spelling."""
+    codes, distinct = pd.factorize(cells.array)
+    names, known = level_names(distinct.tolist()), column.codes
+    if unseen := [name for name in names if name not in known]:
+        spelt = respell(pd.Series(unseen), column.levels or []).astype(object).fillna(MISSING_LEVEL)
+        known = known | {
+            old: known.get(new, UNSEEN) for old, new in zip(unseen, spelt, strict=True)
+        }
+    return np.array([known.get(name, UNSEEN) for name in [*names, MISSING_LEVEL]])[codes]
 
 
 def _numbers(cells: pd.Series, column: Column) -> Floats:
     plain = plain_column(cells)
     if plain.dtype.kind in "biuf" and column.kind == "numeric":
-        return plain.to_numpy(np.float64)
+        return np.asarray(plain.array, np.float64)
     if plain.dtype.kind == "M" and column.kind == "date":
-        return _encoded(plain, column)
+        return Table.from_frame(plain.to_frame()).values[:, 0]
     filled = (plain.notna() & ~plain.astype(str).str.lower().isin(NO_NUMBER)).to_numpy()
     numbers = np.full(len(plain), np.nan)
     if column.kind == "numeric" and plain.dtype.kind == "O":

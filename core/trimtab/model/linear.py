@@ -16,6 +16,7 @@ from trimtab.runner.fitted import Fitted
 from trimtab.runner.prediction import Prediction
 
 MOST_PROBED_CELLS = 2**24
+BLOCK_ROWS = 4096
 CHECKED_ROWS = 500
 TOLERANCE = 1e-10  # of the scores' size
 
@@ -31,12 +32,16 @@ class Linear(Stored):
 
     def scores(self, values: Floats) -> Floats:
         weights, fills, effects = self._arrays
-        with np.errstate(invalid="ignore"):
-            scores = values @ weights
-            # BLAS may skip a weight of 0, but then the column adds nothing, filled or not.
-            if len(gaps := np.flatnonzero(~np.isfinite(scores))):
-                rows = values[gaps]
-                scores[gaps] = np.where(np.isfinite(rows), rows * weights, fills).sum(axis=1)
+        scores = np.empty(len(values))
+        for start in range(0, len(values), BLOCK_ROWS):
+            rows, sums = values[start : start + BLOCK_ROWS], scores[start : start + BLOCK_ROWS]
+            # Not by BLAS, whose idle threads would spin against those that read the file.
+            np.einsum("ij,j->i", rows, weights, out=sums)
+            if not np.isfinite(sums).all():
+                with np.errstate(invalid="ignore"):
+                    terms = rows * weights
+                np.copyto(terms, fills, where=~np.isfinite(rows))
+                np.einsum("ij->i", terms, out=sums)
         for at, effect in effects.items():
             scores += effect[values[:, at].astype(np.intp)]
         return scores + self.intercept

@@ -1,10 +1,13 @@
 """Opens a file of new rows, with the help of what the training file was like."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from trimtab.config.preset import PRESET
 from trimtab.data.names import distinct_names, find_column
@@ -29,7 +32,7 @@ class NewFile:
             name: column.kind for name, column in zip(self.needed, card.columns, strict=True)
         }
         kinds |= {name: "verbatim" for name in carried if name not in kinds}
-        for frame in self.file.batches(kinds):
+        for frame in _read_ahead(self.file.batches(kinds)):
             yield frame[carried], frame.iloc[:, : len(self.needed)]
 
 
@@ -73,6 +76,15 @@ def _matched(file: TableFile, path: Path, card: Card) -> NewFile:
     needed = [here[name] for name in find_needed(card.columns, meanings, path.name)]
     ids = [here[name] for name in find_present(card.ids, meanings).values()]
     return NewFile(file, needed, ids, notices)
+
+
+def _read_ahead(frames: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    """Read the next batch while this one is scored and written."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, frames, None)
+        while (frame := coming.result()) is not None:
+            coming = reader.submit(next, frames, None)
+            yield frame
 
 
 def _is_nameless(names: list[str]) -> bool:

@@ -26,7 +26,7 @@ def certainty_of(probability: Floats) -> float:
 
 
 def expit(score: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0.0, -score))
+    return 1 / (1 + np.exp(np.minimum(-score, 700.0)))  # beyond that, it would overflow
 
 
 def shift_prior(probability: Floats, shares: Floats, prevalence: Floats) -> Floats:
