@@ -37,7 +37,7 @@ def test_agrees_with_pandas(measure, rows, seed):
     assert_allclose(dependence_matrix(frame, measure), expected, atol=1e-12)
 
 
-@pytest.mark.parametrize("rows", [5, 63, 64, 65, 4095, 4096, 4097, 262_145])
+@pytest.mark.parametrize("rows", [5, 63, 64, 65, 1024, 1025, 16_383, 16_384, 40_000])
 def test_compiled_kendall_agrees_with_scipy_at_each_tree_depth(monkeypatch, rows):
     monkeypatch.setattr(kendall, "_signs_are_cheaper", lambda *_: False)
     for seed in (0, 1):

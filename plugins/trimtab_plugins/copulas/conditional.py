@@ -8,10 +8,17 @@ from trimtab_plugins.dependence.checks import Floats, blocks
 _ROWS_PER_COLUMN = 50
 
 
-def fill_gaps(Z: Floats, mean: Floats, precision: Floats, spread: Floats | None = None) -> None:
+def fill_gaps(
+    Z: Floats,
+    mean: Floats,
+    precision: Floats,
+    spread: Floats | None = None,
+    variances: Floats | None = None,
+) -> None:
     """Replace each NaN by its mean given the rest of its row, in place.
 
-    The conditional covariances of the rows' missing cells are added to `spread`, if given.
+    If given, `spread` gains the conditional covariances of each row's missing cells, and
+    `variances`, shaped as `Z`, receives each missing cell's conditional variance.
     """
     columns = Z.shape[1]
     for block in blocks(len(Z), columns, 2**20):
@@ -28,12 +35,12 @@ def fill_gaps(Z: Floats, mean: Floats, precision: Floats, spread: Floats | None 
                 pull = (np.where(absent, 0, part[rows] - mean) @ precision)[absent]
                 pull = pull.reshape(-1, size, 1)
                 cells = where[:, :, None] * columns + where[:, None, :]
-                if spread is None:
-                    shift = np.linalg.solve(precision.take(cells), pull)
-                else:
-                    covariance = np.linalg.inv(precision.take(cells))
-                    shift = covariance @ pull
+                covariance = np.linalg.inv(precision.take(cells))
+                shift = covariance @ pull
+                if spread is not None:
                     np.add.at(spread.reshape(-1), cells.ravel(), covariance.ravel())
+                if variances is not None:
+                    variances[block][rows[:, None], where] = covariance.diagonal(0, 1, 2)
                 part[rows[:, None], where] = mean[where] - shift[:, :, 0]
 
 

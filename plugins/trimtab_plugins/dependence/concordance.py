@@ -2,16 +2,21 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import uint64
+from numba.extending import intrinsic
 from threadpoolctl import threadpool_info
 
 from trimtab_plugins.dependence.checks import Floats, Ints
 
-_FAN_BITS = 6
+_WORD_BITS, _FAN_BITS = 6, 4
 _FAN = 2**_FAN_BITS
+# Row k is what one more entry under child k adds to a node's running totals.
+_STEPS = np.triu(np.ones((_FAN, _FAN), dtype=np.int32), 1)
 
 
 def count_by_sorting(order: Ints, ranks: Ints) -> tuple[Floats, Floats]:
@@ -21,15 +26,19 @@ def count_by_sorting(order: Ints, ranks: Ints) -> tuple[Floats, Floats]:
     """
     columns, rows = ranks.shape
     balance, untied = np.zeros((2, columns, columns))
-    levels = max(1, -(-rows.bit_length() // _FAN_BITS) - 1)
+    last_word = rows >> _WORD_BITS
+    width = (last_word // _FAN + 1) * _FAN
+    # Where each level starts. A tuple's length is known to the compiler, which unrolls its loops.
+    depth = max(2, -(-last_word.bit_length() // _FAN_BITS))
+    levels = tuple(np.uint64(level * width) for level in range(depth))
 
     def count(first: int) -> None:
         own_order = order[first, : np.count_nonzero(ranks[first] >= 0)]
-        tree = np.empty((levels, rows // _FAN + _FAN), dtype=np.int32)
-        words = np.empty(rows // _FAN + 1, dtype=np.uint64)
+        tree = np.empty(depth * width, dtype=np.int32)
+        words = np.empty(last_word + 1, dtype=np.uint64)
         scratch = np.empty((2, rows), dtype=np.int32)
         own_ranks = ranks[first, own_order]
-        _count(first, own_order, own_ranks, ranks, tree, words, scratch, balance, untied)
+        _count(first, own_order, own_ranks, ranks, tree, levels, words, scratch, balance, untied)
 
     if ranks.size * columns < 2e7:
         list(map(count, range(columns)))
@@ -41,6 +50,25 @@ def count_by_sorting(order: Ints, ranks: Ints) -> tuple[Floats, Floats]:
     return balance, untied
 
 
+def _vector_addition(typing: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
+    """`target[at:][:_FAN] += source[start:][:_FAN]` as one vector addition, which no loop gives."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        node = ir.VectorType(ir.IntType(32), _FAN)
+        places = []
+        for each in (0, 2):
+            array = context.make_array(signature.args[each])(context, builder, arguments[each])
+            place = builder.gep(array.data, [arguments[each + 1]])
+            places.append(builder.bitcast(place, node.as_pointer()))
+        total = builder.add(*(builder.load(place, align=4, typ=node) for place in places))
+        builder.store(total, places[0], align=4)
+
+    return numba.void(target, at, source, start), generate
+
+
+_add_node: Any = intrinsic(_vector_addition)
+
+
 @numba.njit(nogil=True)
 def _count(
     first: int,
@@ -48,6 +76,7 @@ def _count(
     own_ranks: Ints,
     ranks: Ints,
     tree: Ints,
+    levels: tuple[np.uint64, ...],
     words: Ints,
     scratch: Ints,
     balance: Floats,
@@ -55,11 +84,12 @@ def _count(
 ) -> None:
     """Walk up column `first`, counting for each row the earlier rows below it in a later column.
 
-    Earlier rows are bits in `words`. Each level of `tree` holds running totals in nodes of 64,
-    so that a count is one look-up a level and an update is a few vector additions. Indices are
+    Earlier rows are bits in `words`. Each level of `tree` holds running totals in nodes of 16,
+    so that a count is one look-up a level and an update one vector addition. Indices are
     unsigned, which spares the test for negative ones.
     """
     one, shift, low = uint64(1), uint64(_FAN_BITS), uint64(_FAN - 1)
+    word_shift, in_word = uint64(_WORD_BITS), uint64(2**_WORD_BITS - 1)
     equal, partner = scratch[0], scratch[1]
     rows = len(own_order)
     for second in range(first + 1, len(ranks)):
@@ -72,14 +102,14 @@ def _count(
         for place in range(rows):
             if partner[place] >= 0:
                 slot = uint64(partner[place])
-                node = slot >> shift
-                bits = words[node] & ((one << (slot & low)) - one)
+                node = slot >> word_shift
+                bits = words[node] & ((one << (slot & in_word)) - one)
                 below = 0
                 while bits:  # compiles to one population count
                     bits &= bits - one
                     below += 1
-                for level in range(len(tree)):
-                    below += tree[level, node]
+                for level in range(len(levels)):
+                    below += tree[levels[level] + node]
                     node >>= shift
                 total += 2 * below + equal[slot] - seen
                 own_untied += seen
@@ -94,12 +124,12 @@ def _count(
                     partner_tied += ties
                     seen += 1
                     slot += uint64(ties)
-                    node = slot >> shift
-                    words[node] |= one << (slot & low)
-                    for level in range(len(tree)):
-                        base, digit = node & ~low, np.int32(node & low)
-                        for child in range(_FAN):
-                            tree[level, base + uint64(child)] += np.int32(child) > digit
+                    node = slot >> word_shift
+                    words[node] |= one << (slot & in_word)
+                    for level in range(len(levels)):
+                        _add_node(
+                            tree, levels[level] + (node & ~low), _STEPS, (node & low) << shift
+                        )
                         node >>= shift
             run_start = place + 1
         balance[first, second] = balance[second, first] = total

@@ -11,6 +11,7 @@ from trimtab_plugins.dependence.checks import (
     MIN_OVERLAP,
     Flags,
     Floats,
+    Ints,
     blocks,
     check_choice,
     check_input,
@@ -63,7 +64,9 @@ def gaussian(
         correlate_on_shared_rows(of_scores, values, untypical | untypical.T, ndtri)
     matrix = of_scores if method == "scores" else np.sin(np.pi / 2 * kendall(values, min_overlap))
     if correct_ties:
-        expansions, tied = _hermite_expansions(scores)
+        # Ties take variance from the scores, so a column that has nearly all of it has few.
+        suspects = np.flatnonzero(np.broadcast_to(variance, matrix.shape).diagonal() < 0.99)
+        expansions, tied = _hermite_expansions(scores, suspects)
         first, second = np.nonzero(np.triu(tied[:, None] | tied, 1) & ~np.isnan(of_scores))
         for block in blocks(len(first), _TERMS):
             i, j = first[block], second[block]
@@ -84,15 +87,15 @@ def _quadrature() -> tuple[Floats, Floats]:
     ] / norms
 
 
-def _hermite_expansions(scores: Floats) -> tuple[Floats, Flags]:
+def _hermite_expansions(scores: Floats, suspects: Ints) -> tuple[Floats, Flags]:
     """Each score as a series in its normal variable, and whether ties make the two differ."""
     rows, columns = scores.shape
     expansions = np.zeros((_TERMS, columns))
     expansions[0] = 1
     tied = np.zeros(columns, dtype=bool)
     weights, polynomials = _quadrature()
-    for block in blocks(columns, rows):
-        ordered = np.sort(scores.T[block], axis=1)
+    for block in blocks(len(suspects), rows):
+        ordered = np.sort(scores.T[suspects[block]], axis=1)
         counts = rows - np.count_nonzero(np.isnan(ordered), axis=1)
         repeats = np.count_nonzero(ordered[:, 1:] == ordered[:, :-1], axis=1)
         some = np.flatnonzero((repeats > 0.1 * counts) & (repeats < counts - 1))
@@ -103,8 +106,8 @@ def _hermite_expansions(scores: Floats) -> tuple[Floats, Flags]:
         with np.errstate(invalid="ignore"):
             series = (steps * weights) @ polynomials / np.sqrt(steps**2 @ weights)[:, None]
         heavy = series[:, 0] < 0.995
-        expansions[:, block.start + some[heavy]] = series[heavy].T
-        tied[block.start + some[heavy]] = True
+        expansions[:, suspects[block][some[heavy]]] = series[heavy].T
+        tied[suspects[block][some[heavy]]] = True
     return expansions, tied
 
 

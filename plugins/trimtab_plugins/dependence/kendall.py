@@ -54,8 +54,8 @@ def kendall(X: ArrayLike, min_overlap: int = MIN_OVERLAP) -> Floats:
 def _signs_are_cheaper(rows: int, columns: int) -> bool:
     """Compare rough costs in nanoseconds, counting that of loading the compiled kernel."""
     loaded = f"{__package__}.concordance" in sys.modules
-    by_signs = rows**2 / 2 * columns * (1.5 + columns / 100) + 3000 * rows
-    by_sorting = columns**2 / 2 * rows * 4 + (0 if loaded else 4e8)
+    by_signs = rows**2 / 2 * columns * (0.7 + columns / 100) + 1500 * rows
+    by_sorting = columns**2 / 2 * rows * 5 + 2e4 * columns + (0 if loaded else 4e8)
     return by_signs < by_sorting
 
 
@@ -65,8 +65,9 @@ def _count_by_signs(ranks: Ints) -> tuple[Floats, Floats]:
     incomplete = ranks.min() < 0
     table = np.where(ranks < 0, np.nan, ranks).T.astype(np.float32, order="C")
     balance, untied = np.zeros((2, columns, columns))
-    for block in blocks(rows, rows * columns, 2**18, least=max(1, 4096 // rows)):
-        signs = np.concatenate([table[row + 1 :] - table[row] for row in range(rows)[block]])
+    for block in blocks(rows, rows * columns, 2**17, least=max(1, 8 * columns // rows)):
+        lags = range(1, rows + 1)[block]
+        signs = np.concatenate([table[lag:] - table[:-lag] for lag in lags])
         np.clip(signs, -1, 1, out=signs)
         if incomplete:
             observed = ~np.isnan(signs)

@@ -32,8 +32,8 @@ def rank(X: Floats) -> Ranking:
     columns, rows = values.shape
     missing = np.isnan(values)
     values[missing] = np.inf  # one NaN would turn off numpy's vectorised sort
-    order = values.argsort(axis=1)
-    values.sort(axis=1)
+    order, offsets = values.argsort(axis=1), rows * np.arange(columns)[:, None]
+    values = values.take(order + offsets)
     counts = rows - np.count_nonzero(missing, axis=1) if missing.any() else np.full(columns, rows)
     opens_run = np.ones(values.shape, dtype=bool)
     np.not_equal(values[:, 1:], values[:, :-1], out=opens_run[:, 1:])
@@ -41,11 +41,9 @@ def rank(X: Floats) -> Ranking:
         places = np.arange(rows + 1, dtype=np.int32)
         start, stop = (np.broadcast_to(ends, values.shape) for ends in (places[:-1], places[1:]))
     else:
-        firsts = np.flatnonzero(opens_run)
-        lengths = np.diff(firsts, append=values.size)
+        bounds = np.flatnonzero(np.append(opens_run, True))
         run = opens_run.cumsum(dtype=np.intp).reshape(values.shape) - 1
-        start = (firsts % rows).astype(np.int32)[run]
-        stop = start + lengths.astype(np.int32)[run]
+        start, stop = (ends.take(run) - offsets for ends in (bounds[:-1], bounds[1:]))
     return Ranking(order, start, stop, counts)
 
 

@@ -18,12 +18,14 @@ from trimtab_plugins.dependence.checks import (
 from trimtab_plugins.dependence.ranks import rank_scores
 from trimtab_plugins.imputers.base import Imputer
 
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+
 
 class CopulaImputer(Imputer):
-    """Fill each gap with its median given the rest of its row, under a Gaussian copula.
+    """Fill each gap with its mean given the rest of its row, under a Gaussian copula.
 
-    Filled values stay within their column's range, and a flag, count or code takes only values
-    that it had. Observed values do not change.
+    Filled values stay within their column's range, and observed values do not change. A flag,
+    count or code gets its conditional median instead, which is a value that it had.
 
     Parameters
     ----------
@@ -68,9 +70,17 @@ class CopulaImputer(Imputer):
         missing = np.isnan(values)
         rows = np.flatnonzero(missing.any(axis=1))
         scores = ndtri(self.margins_.uniforms(values[rows]), order="C")
-        fill_gaps(scores, self.mean_, np.linalg.inv(self.covariance_))
+        variances = np.empty_like(scores)
+        fill_gaps(scores, self.mean_, np.linalg.inv(self.covariance_), variances=variances)
         for column in np.flatnonzero(missing.any(axis=0)):
             gaps = missing[rows, column]
-            fills = self.margins_.quantile(int(column), ndtr(scores[gaps, column]))
+            fills = self._expected(int(column), scores[gaps, column], variances[gaps, column])
             values[rows[gaps], column] = np.nan_to_num(fills)
         return values
+
+    def _expected(self, column: int, mean: Floats, variance: Floats) -> Floats:
+        """A column's conditional mean on the data's scale, or its median if it is discrete."""
+        if self.margins_.discrete[column]:
+            return self.margins_.quantile(column, ndtr(mean))
+        scores = mean + np.outer(_NODES, np.sqrt(np.maximum(variance, 0)))
+        return _WEIGHTS @ self.margins_.quantile(column, ndtr(scores)) / _WEIGHTS.sum()

@@ -18,7 +18,7 @@ def cover(correlation: Floats, allowance: Allowance, forced: Flags, preferred: F
     Each pick is the column that most reduces the total shortfall, and is a `preferred` one while
     any of those falls short.
     """
-    kept = forced | (left_by_all_others(correlation) > allowance(1))
+    kept = forced.copy()
     while True:
         others = np.flatnonzero(~kept)
         limit = allowance(int(kept.sum()))

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from trimtab_plugins.dependence.checks import Flags, Floats, Ints
-from trimtab_plugins.reducers.cover import Allowance, cover
+from trimtab_plugins.reducers.cover import Allowance, cover, left_by_all_others
 from trimtab_plugins.reducers.evidence import Floor
 from trimtab_plugins.reducers.exchange import Exchange
 from trimtab_plugins.reducers.guard import Guard, tells_classes_apart
@@ -104,7 +104,9 @@ class Elimination:
 
     def _cover(self, columns: Ints, preferred: Flags) -> Flags:
         correlation = self.numbers.correlation[columns][:, columns]
-        return cover(correlation, self.allowance, self.forced[columns], preferred[columns])
+        # What all the others together cannot rebuild must stay, and needs no greedy step.
+        start = self.forced[columns] | (left_by_all_others(correlation) > self.allowance(1))
+        return cover(correlation, self.allowance, start, preferred[columns])
 
     def _eliminate(self, columns: Ints, preferred: Flags) -> dict[int, Relation]:
         numbers, forced = self.numbers, self.forced[columns]
@@ -131,8 +133,8 @@ class Elimination:
         numbers, inexact = self.numbers, [c for c in relations if relations[c].left > EXACT]
         if not inexact:
             return []
-        sample = numbers.read(numbers.table.sample(1000))[:, inexact]
-        low, high = np.percentile(sample, [5, 95], axis=0)
+        sample = numbers.read(numbers.table.sample(400))[:, inexact]
+        low, high = np.sort(sample, axis=0)[[len(sample) // 20, -1 - len(sample) // 20]]
         found = []
         for column in np.compress(high - low < numbers.moments.scale[inexact], inexact).tolist():
             remainder = self._remainder(column, relations[column])

@@ -146,7 +146,7 @@ class Guard:
         now = self._error(self.distance, self.rank, self.credit)
         if not len(columns) or now.max() <= self.tolerance or self.freedom - self.rank < 3:
             return None
-        sizes, mean, variance = self._absolute_remainders(columns)
+        sizes, mean, variance = self._absolute_remainders(columns, now > self.tolerance)
         pooled = sizes @ variance / sizes.sum()
         # A small class's own variance is not trusted where it is below the pooled one.
         squared_error = np.maximum(variance, pooled) / sizes[:, None]
@@ -168,23 +168,26 @@ class Guard:
         self.credit = self.credit + credit[best]
         return best
 
-    def _absolute_remainders(self, columns: Ints) -> tuple[Ints, Floats, Floats]:
-        """By class: the rows used, and the mean and variance of the absolute remainders."""
+    def _absolute_remainders(self, columns: Ints, pairs: Flags) -> tuple[Ints, Floats, Floats]:
+        """For the classes in `pairs`: the rows used, and their absolute remainders' moments."""
         basis, coefficients, _ = regress(self.within, self.included, columns)
-        weights = np.zeros((len(self.within), len(columns)))
-        weights[basis], weights[columns, np.arange(len(columns))] = -coefficients, 1
-        centres = (self.moments.class_means + self.moments.mean / self.moments.scale) @ weights
-        weights /= self.moments.scale[:, None]
-        share = _SPREAD_ROWS / self.moments.class_sizes
+        scale = self.moments.scale
+        means = self.moments.class_means + self.moments.mean / scale
+        centres = means[:, columns] - means[:, basis] @ coefficients
+        weights = coefficients / scale[basis, None]
+        involved = np.isin(np.arange(len(centres)), [self.first[pairs], self.second[pairs]])
+        share = involved * _SPREAD_ROWS / self.moments.class_sizes
         rows = np.flatnonzero(
             np.random.default_rng(0).random(len(self.classes)) < share[self.classes]
         )
         sums = np.zeros((2, *centres.shape))
-        for block in blocks(len(rows), len(weights), 2**19):
+        for block in blocks(len(rows), len(scale), 2**18):
             classes = self.classes[rows[block]]
-            sizes = np.abs(self.read(rows[block]) @ weights - centres[classes])
+            values = self.read(rows[block])
+            remainders = values[:, columns] / scale[columns] - values[:, basis] @ weights
+            sizes = np.abs(remainders - centres[classes])
             sums += [class_sums(power, classes, len(centres)) for power in (sizes, sizes**2)]
-        counts = np.bincount(self.classes[rows])
+        counts = np.maximum(np.bincount(self.classes[rows], minlength=len(centres)), 1)
         mean, square = sums / counts[:, None]
         return counts, mean, np.maximum(square - mean**2, 0)
 
