@@ -40,7 +40,8 @@ def components_report(registry: Registry) -> Report:
         header = list(dict.fromkeys(key for row in rows for key, text in row.items() if text))
         if {each.provider for each in offers} == {"trimtab"}:
             header.remove("provider")
-        table = Table("", header, [[row[key] for key in header] for row in rows], prose=True)
+        cells = [[row[key] for key in header] for row in rows]
+        table = Table(f"From the hook {hook}.", header, cells, prose=True)
         title = hook.removeprefix("trimtab_").replace("_", " ").capitalize()
         sections += [Section(title, [table])] * bool(rows)
     notes = [

@@ -23,6 +23,7 @@ LISTS: dict[str, Kind] = {
     "classifiers": "classifier",
     "metrics": "metric",
 }
+NOTES: tuple[str, ...] = ("title", "description", "default")
 IMPORT_PATH: Schema = {"type": "string", "pattern": r"^[\w.]+:[\w.]+$"}
 
 
@@ -58,7 +59,7 @@ def _reference(kind: Kind) -> Schema:
 
 
 def _one_or_many(array: Schema) -> Schema:
-    notes = {key: array.pop(key) for key in ("title", "description", "default") if key in array}
+    notes = {key: array.pop(key) for key in list(array) if key in NOTES}
     return {**notes, "anyOf": [array, array["items"]]}
 
 

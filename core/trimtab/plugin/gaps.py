@@ -13,7 +13,7 @@ def around_gaps(measure: Callable[[Any], Any], X: Any) -> Any:
     """The complete columns are measured at once, and every other pair on its shared rows."""
     values = np.asarray(X, dtype=np.float64)
     present = ~np.isnan(values)
-    complete = present.all(axis=0)
+    complete = np.asarray(present.all(axis=0))
     if complete.all():
         return measure(X)
     matrix = np.full((len(complete), len(complete)), np.nan)

@@ -41,7 +41,7 @@ def chatterjee(X: ArrayLike, min_overlap: int = 3, seed: int = 0) -> Floats:
     # In the table's own order, tied rows that are sorted by y would look like dependence.
     values = np.random.default_rng(seed).permutation(values)
     present = ~np.isnan(values)
-    complete = present.all(axis=0)
+    complete = np.asarray(present.all(axis=0))
     matrix = np.full((values.shape[1], values.shape[1]), np.nan)
     if len(values) >= min_overlap:
         matrix[np.ix_(complete, complete)] = _symmetric(values[:, complete])
