@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.linalg import blas
 from scipy.special import fdtrc, ndtr
 
 from trimtab_plugins.dependence.checks import Flags, Floats, Ints, blocks
@@ -97,16 +98,23 @@ class Guard:
     def _include(self, columns: Ints, update: bool = True) -> None:
         basis, lower, gain, rank = self._whiten(columns)
         self.distance, self.rank = self.distance + gain, self.rank + rank
-        if update:
+        if update and len(basis):
             white = forward_substitution(lower, self.left[basis])
             self.means -= forward_substitution(lower, self.means[:, basis].T).T @ white
-            self.left -= white.T @ white
+            # In place: the matrix is symmetric, so its transpose is the order that BLAS wants.
+            self.left = blas.dgemm(-1, white.T, white, 1, self.left.T, overwrite_c=True).T
             self.included = np.concatenate([self.included, basis])
 
-    def _error(self, distance: Floats, rank: int | Floats, credit: Floats | float = 0) -> Floats:
+    def _error(
+        self,
+        distance: Floats,
+        rank: int | Floats,
+        credit: Floats | float = 0,
+        pairs: Flags | slice = slice(None),
+    ) -> Floats:
         """The error implied by the unbiased estimate of D²."""
         shrink = np.maximum(self.freedom - rank - 1, 0) / max(self.freedom, 1)
-        unbiased = np.maximum(distance * shrink - rank * self.noise, 0)
+        unbiased = np.maximum(distance * shrink - rank * self.noise[pairs], 0)
         return ndtr(-np.sqrt(unbiased + credit) / 2)
 
     def _chance(self, gain: Floats, added: int | Floats, pair: slice | Ints) -> Floats:
@@ -123,7 +131,7 @@ class Guard:
         # A gap can be real though it is spread so thinly that no one column passes by itself.
         gap = np.maximum(self.full_distance - self.distance, 0)
         proven = self._chance(gap, self.full_rank - self.rank, slice(None)) < self.level
-        scores = np.zeros(len(candidates))
+        scores, worth = np.zeros(len(candidates)), now > self.tolerance
         for block in blocks(len(candidates), len(now), 2**20):
             leading = np.array([columns[0] for columns in candidates[block]])
             means = self.means[:, leading].T
@@ -133,7 +141,11 @@ class Guard:
             for place, columns in enumerate(candidates[block]):
                 if len(columns) > 1:
                     gains[place], ranks[place] = self._whiten(columns)[2:]
-            benefit = now - self._error(self.distance + gains, self.rank + ranks)
+            benefit = np.zeros_like(gains)
+            after = self._error(
+                self.distance[worth] + gains[:, worth], self.rank + ranks, pairs=worth
+            )
+            benefit[:, worth] = now[worth] - after
             # With many columns the full table's distance is noisy, so a large step counts anyway.
             which, pair = np.nonzero((benefit > 0) & (behind | (benefit > self.tolerance)))
             chance = self._chance(gains[which, pair], ranks[which, 0], pair)
