@@ -21,7 +21,7 @@ from trimtab_plugins.reducers.triangular import EXACT
 
 # Step 1 only compares with a threshold, and this many rows fix a correlation to about 0.003.
 _GROUPING_ROWS = 30_000
-_ROUNDS, _WORTH_A_ROUND = 3, 10
+_ROUNDS, _WORTH_A_ROUND = 2, 10
 
 
 class Outcome(NamedTuple):
