@@ -106,7 +106,9 @@ def _read(
         return Entry(use=dataset), dataset
     loader, path = PRESET["tables"]["loader"], Path(table).expanduser().absolute()
     dataset = load(loader, path=path, **options)
-    return Entry.model_validate({"use": loader, "path": path, **options}).standing_for(dataset), dataset
+    return Entry.model_validate({"use": loader, "path": path, **options}).standing_for(
+        dataset
+    ), dataset
 
 
 def _understood(dataset: Dataset, sample: Sample, size: Size, folds: int, workers: int) -> Report:

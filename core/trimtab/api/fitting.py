@@ -72,7 +72,7 @@ def fit(
     """
     decision = given_rule(cost, budget, threshold)
     result = result if isinstance(result, Result) else read_run(result)
-    inputs = [*result._inputs(), *([data] if isinstance(data, str | os.PathLike) else [])]
+    inputs = [*result.inputs(), *([data] if isinstance(data, str | os.PathLike) else [])]
     if out is not None:
         check_output(out, inputs)
     manifest = result.analysis.manifest

@@ -78,7 +78,7 @@ class Result:
     def save_report(self, path: StrPath, format: Format | None = None) -> None:
         """Write the report, by default in the format that the suffix names."""
         path = Path(path)
-        inputs = self._inputs()
+        inputs = self.inputs()
         check_output(path, inputs)
         format = format or formats.SUFFIXES.get(path.suffix.lower(), "terminal")
         write_text(path, formats.render(self.analysis, format, path))
@@ -89,10 +89,11 @@ class Result:
         for name in scores.select_dtypes(exclude="number"):
             safe = {text: spreadsheet_text(text) for text in scores[name].dropna().unique()}
             scores[name] = scores[name].map(safe)
-        with atomic_write(path, self._inputs()) as scratch:
+        with atomic_write(path, self.inputs()) as scratch:
             scores.to_csv(scratch, index=False)
 
-    def _inputs(self) -> list[StrPath]:
+    def inputs(self) -> list[StrPath]:
+        """The files that this run rests on, which no output may replace."""
         entries = (each.entry or {} for each in self.analysis.manifest.datasets)
         files: list[StrPath] = [
             value

@@ -8,18 +8,11 @@ import pandas as pd
 from trimtab.config.preset import PRESET
 from trimtab.data.columns import Columns, infer_roles, reading_kinds
 from trimtab.data.table_file import TableFile
-from trimtab.errors import ConfigError, DataError
+from trimtab.errors import DataError
 from trimtab.files import StrPath, check_output
-from trimtab.plugin.registry import Registry, load_factory
+from trimtab.plugin.registry import Registry, load_opener
 
 ROLE_OPTIONS = ("drop", "categorical", "numeric")
-
-
-def open_table(path: StrPath, **reading: Any) -> TableFile:
-    offer = Registry().find("loader", PRESET["tables"]["loader"])
-    if offer.component.opener is None:
-        raise ConfigError(f"The {offer} cannot open files: it has no opener.")
-    return load_factory(offer.component.opener)(Path(path), **reading)
 
 
 def read_columns(
@@ -34,6 +27,8 @@ def read_columns(
         return infer_roles(table, target, **roles), None
     if output:
         check_output(output, [table])
-    file = open_table(table, **reading)
+    file = load_opener(Registry().find("loader", PRESET["tables"]["loader"]))(
+        Path(table), **reading
+    )
     target = getattr(file, "target", None) if target is None else target
     return infer_roles(file.read(reading_kinds(file.columns, **roles)), target, **roles), file

@@ -12,11 +12,11 @@ import pandas as pd
 from trimtab.config.preset import PRESET
 from trimtab.data.names import distinct_names, find_column
 from trimtab.data.table_file import ColumnKind, TableFile
-from trimtab.errors import ConfigError, DataError
+from trimtab.errors import DataError
 from trimtab.model.batches import Batch
 from trimtab.model.card import Card
 from trimtab.model.inputs import find_needed, find_present
-from trimtab.plugin.registry import Registry, load_factory
+from trimtab.plugin.registry import Registry, load_opener
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +48,7 @@ def open_new(path: Path, card: Card, options: Mapping[str, Any]) -> NewFile:
     offers = registry.matching("loader", card.loader)
     like = card.reading if offers else {}
     offer = offers[0] if offers else registry.find("loader", PRESET["tables"]["loader"])
-    if offer.component.opener is None:
-        raise ConfigError(f"The {offer} cannot open files: it has no opener.")
-    opener = load_factory(offer.component.opener)
+    opener = load_opener(offer)
     try:
         return _matched(opener(path, like=like, **options), path, card)
     except DataError:

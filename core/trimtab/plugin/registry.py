@@ -73,6 +73,13 @@ def load_factory(factory: Factory) -> Callable[..., Any]:
         raise ConfigError(f"Cannot import {factory!r}: {describe(error)}.{hint}") from error
 
 
+def load_opener(offer: Offer) -> Callable[..., Any]:
+    """A loader's function from a path to a `TableFile`."""
+    if offer.component.opener is None:
+        raise ConfigError(f"The {offer} cannot open files: it has no opener.")
+    return load_factory(offer.component.opener)
+
+
 def _local(files: Iterable[Path]) -> Iterator[Offer | Broken]:
     """A file's name is its provider and its module, so no two may share one."""
     by_name: dict[str, Path] = {}

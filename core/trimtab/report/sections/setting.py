@@ -1,5 +1,6 @@
 """The data, what went wrong, and what it takes to repeat the run."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -45,7 +46,7 @@ def data(datasets: Sequence[DataSummary], folds: int, shown: int = 12) -> Iterat
 
 def notices(record: Record) -> Iterator[Block]:
     raised = (
-        (text, *place)
+        (_with_labels(text, record.manifest.datasets[place[0]].classes), *place)
         for place, folds in record.details.items()
         for fold in folds
         for text in fold.get("notices", ())
@@ -62,6 +63,12 @@ def repeating(record: Record) -> Iterator[Block]:
     rows = [[each.name, each.hash[:16], each.credit] for each in manifest.datasets]
     caption = "Each hash is of the values, labels, groups and times as they were loaded."
     yield Table(caption, ["data set", "SHA-256", "credit"], rows, prose=True, terminal_rows=0)
+
+
+def _with_labels(notice: str, classes: list[str]) -> str:
+    """Components know classes by their codes only."""
+    labels = {str(code): repr(label) for code, label in enumerate(classes)}
+    return re.sub(r"(?<=[Cc]lass )\d+\b", lambda code: labels.get(code[0], code[0]), notice)
 
 
 def _gathered(
