@@ -62,7 +62,7 @@ def against_script(scratch, job, size, config, at_least):
     def gap(_, peer):
         theirs = pd.DataFrame(json.loads(peer.stdout)).T.stack()
         ours = run.scores().groupby(["dataset", "sampler"])["auc"].mean()
-        return (ours - theirs).abs().median()
+        return (ours - theirs.rename_axis(ours.index.names)).abs().median()
 
     return Case(
         job,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from trimtab.api import progress
 from trimtab.config.experiment import Experiment
+from trimtab.config.preset import PRESET
 from trimtab.config.reading import read_experiment
 from trimtab.errors import ConfigError
 from trimtab.files import StrPath, write_text
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 Config = StrPath | Mapping[str, Any] | Experiment
 SURELY_LONG = 1500  # cells: with that many, workers pay off even on small tables
+SUITE_SIZE = 50  # data sets, at a guess before they are loaded
 
 
 def run(
@@ -111,11 +113,16 @@ def _executor(
 
         return ClusterExecutor(scheduler)
     executor = LocalExecutor(None if jobs == -1 else jobs)
-    lists = (experiment.data, experiment.reducers, experiment.samplers, experiment.classifiers)
-    folds = experiment.validation.folds * experiment.validation.repeats
+    suites = tuple(PRESET["runner"]["suites"])
+    datasets = sum(
+        SUITE_SIZE if isinstance(entry.use, str) and entry.use.startswith(suites) else 1
+        for entry in experiment.data
+    )
+    lists = (experiment.reducers, experiment.samplers, experiment.classifiers)
+    folds = datasets * experiment.validation.folds * experiment.validation.repeats
     if folds * math.prod(map(len, lists)) >= SURELY_LONG and not resuming:
         make_importable(experiment.source.folder)
-        executor.start(most=folds * len(experiment.data))
+        executor.start(most=folds)
     return executor
 
 

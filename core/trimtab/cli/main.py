@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from trimtab.cli import compare, data, dependence, fit, plugins, predict, reduce, report, run, schema
+from trimtab.cli import (
+    compare,
+    data,
+    dependence,
+    fit,
+    plugins,
+    predict,
+    reduce,
+    report,
+    run,
+    schema,
+)
 from trimtab.errors import TrimtabError, describe
 from trimtab.version import __version__
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -101,11 +101,14 @@ class Table:
             return pd.DataFrame(self.values, columns=self.names, copy=True)
         return pd.DataFrame(
             {
-                name: column
+                name: column.copy()
                 if levels is None
-                else pd.Categorical.from_codes(column.astype(np.intp), categories=levels)
+                else pd.Categorical.from_codes(
+                    column.astype(np.int32), dtype=_dtype(tuple(levels)), validate=False
+                )
                 for name, levels, column in zip(self.names, self.levels, self.values.T, strict=True)
-            }
+            },
+            copy=False,
         )
 
 
@@ -173,6 +176,8 @@ class Sample:
 
 
 def _numbers(column: pd.Series) -> Floats:
+    if column.dtype == np.float64:
+        return column.to_numpy()
     if column.dtype.kind == "M":
         column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
     if column.dtype.kind == "m":
@@ -185,7 +190,15 @@ def _numbers(column: pd.Series) -> Floats:
 
 def _codes(column: pd.Series, known: Levels) -> tuple[Codes, list[str]]:
     """Level codes. A missing value is a level of its own, since it often carries signal."""
+    if known and column.dtype is _dtype(tuple(known)) and column.array.codes.min(initial=0) >= 0:
+        return column.array.codes, known  # a column of `to_frame`, back from a component
     codes, distinct = pd.factorize(column)
     names = level_names(distinct) + [MISSING_LEVEL] * bool((codes < 0).any())
     levels = sorted(set(names)) if known is None else known
-    return pd.Index(levels).get_indexer(names)[codes], levels
+    return _dtype(tuple(levels)).categories.get_indexer(names)[codes], levels
+
+
+@lru_cache(maxsize=4096)
+def _dtype(levels: tuple[str, ...]) -> pd.CategoricalDtype:
+    """Making one takes longer than resampling a small table."""
+    return pd.CategoricalDtype(pd.Index(levels, dtype=str))

@@ -49,12 +49,12 @@ def fit_sigmoid(score: Floats, positive: Codes) -> tuple[float, float]:
     step, lowest = np.zeros(2), np.inf
     for _ in range(100):  # Newton's method, with a step halved if it overshoots
         linear = (weights + step) @ design
-        softplus = np.logaddexp(0.0, linear)
+        softplus = np.maximum(linear, 0) + np.log1p(np.exp(-np.abs(linear)))
         if (loss := softplus.sum() - target @ linear) > lowest:
             step /= 2
             continue
         weights, gain, lowest = weights + step, lowest - loss, loss
-        if gain < 1e-8 * loss:
+        if gain < 1e-6 * loss:
             break
         fitted = np.exp(linear - softplus)
         curvature = (design * (fitted * (1 - fitted))) @ design.T + 1e-10 * np.eye(2)

@@ -11,14 +11,14 @@ from trimtab.runner.fitted import Fitted
 from trimtab.runner.stages import Reduction
 
 
-def of_classifier(fitted: Fitted, sampled: bool) -> dict[str, Any]:
+def of_classifier(fitted: Fitted, with_gap: bool) -> dict[str, Any]:
     details: dict[str, Any] = {"before": fitted.counts, "after": fitted.sampled_counts}
     if fitted.settings:
         details["settings"] = fitted.settings
     direction = getattr(fitted.classifier, "coef_", None) if fitted.binary else None
     if isinstance(direction, np.ndarray):
         details["direction"] = direction.ravel().tolist()
-    if not sampled and np.isfinite(gap := getattr(fitted.classifier, "covariance_gap_", np.nan)):
+    if with_gap and np.isfinite(gap := getattr(fitted.classifier, "covariance_gap_", np.nan)):
         details["covariance_gap"] = float(gap)
     return details
 

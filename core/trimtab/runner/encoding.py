@@ -60,11 +60,11 @@ class Encoding:
         require_memory(8 * rows * columns, "Encoding the categories", "Drop some of them.")
         encoded = np.zeros((rows, columns))
         encoded[:, :start] = table.values[:, table.numeric]
+        cells, firsts = encoded.reshape(-1), np.arange(start, start + encoded.size, columns)
         for at, slots, width in zip(table.categorical, self.slots, self.widths, strict=True):
-            slot = slots[table.values[:, at].astype(np.intp)]
-            known = np.flatnonzero(slot < width)
-            encoded[known, start + slot[known]] = 1.0
-            start += width
+            slot = slots.take(table.values[:, at].astype(np.intp))
+            cells[firsts + np.minimum(slot, width - 1)] = slot < width
+            firsts += width
         return encoded
 
     def snap(self, encoded: Floats, like: Table) -> Table:

@@ -116,7 +116,7 @@ def _fit(fold: Fold, pipeline: Pipeline, cell: Cell, outcome: Outcome) -> Predic
     monitor.notices.clear()
     fitted = trainer.fit(pipeline)
     prediction = fold.predict(fitted, pipeline)
-    found = details.of_classifier(fitted, sampled=pipeline.sampler is not None)
+    found = details.of_classifier(fitted, with_gap=cell.repeat == 0 and not pipeline.sampler)
     if reducer := pipeline.reducer:
 
         def of_reducer() -> dict[str, object]:

@@ -8,14 +8,14 @@ import pandas as pd
 from trimtab.data.sample import UNSEEN, Sample, Table
 from trimtab.errors import ContractError
 from trimtab.plugin.contracts import check_array, check_labels
-from trimtab.runner.encoding import Encoding
+from trimtab.runner.stages import Prefix
 from trimtab.runner.step import Step
 
 
-def resample(train: Sample, encoding: Encoding, sampler: Any, step: Step) -> Sample:
-    table = train.table
+def resample(prefix: Prefix, sampler: Any, step: Step) -> Sample:
+    train, encoding, table = prefix.train, prefix.encoding, prefix.train.table
     as_frame = bool(table.categorical) and "categories" in step.accepts
-    given = table.to_frame() if as_frame else encoding.one_hot(table)
+    given = prefix.frame.copy() if as_frame else encoding.one_hot(table)
     shape = (None, given.shape[1])
     output = sampler.fit_resample(given, train.y.copy())
     if not isinstance(output, tuple | list) or len(output) != 2:

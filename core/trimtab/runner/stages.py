@@ -1,14 +1,16 @@
 """The fitted steps that come before the sampler. Each turns a table into another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from trimtab.data.sample import Codes, Floats, Levels, Table
+from trimtab.data.sample import Codes, Floats, Levels, Sample, Table
 from trimtab.errors import ContractError
 from trimtab.plugin.contracts import check_array
+from trimtab.runner.encoding import Encoding
 
 
 @dataclass(eq=False)
@@ -121,3 +123,23 @@ class Reduction:
 
 
 Stage = Scaling | Imputation | Reduction
+
+
+@dataclass(eq=False)
+class Prefix:
+    """Training rows after some stages."""
+
+    stages: list[Stage]
+    train: Sample
+
+    def then(self, stage: Stage) -> "Prefix":
+        table = stage.transform(self.train.table)
+        return Prefix([*self.stages, stage], replace(self.train, table=table))
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return Encoding.fit(self.train.table)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return self.train.table.to_frame()

@@ -63,8 +63,10 @@ class Store:
         if self._write:
             # Held exclusively, the log needs no shared memory, which network disks lack.
             self._db.executescript(
-                "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;"
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;" + SCHEMA * empty
+                "PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE;"
+                "BEGIN EXCLUSIVE; COMMIT; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                + SCHEMA
+                * empty
             )
 
     def close(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -12,32 +12,15 @@ from trimtab.data.sample import Codes, Floats, Sample, Table
 from trimtab.data.splits import lacking_class, split
 from trimtab.errors import DataError, TrimtabError
 from trimtab.runner.calibration import Calibrator, certainty_of
-from trimtab.runner.encoding import Encoding
 from trimtab.runner.fitted import Fitted
 from trimtab.runner.monitor import Monitor
 from trimtab.runner.prediction import Prediction, measure
 from trimtab.runner.resampling import resample
-from trimtab.runner.stages import Imputation, Reduction, Scaling, Stage
+from trimtab.runner.stages import Imputation, Prefix, Reduction, Scaling
 from trimtab.runner.step import Pipeline, Protocol, Step
 
 INNER_FOLDS = 3
 Value = TypeVar("Value")
-
-
-@dataclass(eq=False)
-class Prefix:
-    """Training rows after some stages."""
-
-    stages: list[Stage]
-    train: Sample
-
-    def then(self, stage: Stage) -> "Prefix":
-        table = stage.transform(self.train.table)
-        return Prefix([*self.stages, stage], replace(self.train, table=table))
-
-    @cached_property
-    def encoding(self) -> Encoding:
-        return Encoding.fit(self.train.table)
 
 
 class Trainer:
@@ -183,7 +166,7 @@ class Trainer:
 
     def _resample(self, prefix: Prefix, step: Step) -> Sample:
         with self.monitor(step):
-            return resample(prefix.train, prefix.encoding, step.build(self.seed), step)
+            return resample(prefix, step.build(self.seed), step)
 
 
 @dataclass(eq=False)

@@ -1,5 +1,6 @@
 """A child process that evaluates cells, and is replaced if a component hangs or kills it."""
 
+import gc
 import importlib
 import os
 import signal
@@ -10,7 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import psutil
-from loky.backend import get_context
+from loky.backend.context import LokyContext
 
 if TYPE_CHECKING:  # workers start before numpy is imported, so that the two overlap
     from trimtab.runner.evaluation import Cell, Outcome, Started, Study
@@ -40,7 +41,7 @@ class Worker:
     def start(self) -> None:
         with _starting:
             if self._process is None and not self._closed:
-                context = get_context("loky")  # never forks, and never runs __main__ again
+                context = LokyContext()  # never forks, and never runs __main__ again
                 self._pipe, theirs = context.Pipe()
                 arguments = (theirs, os.getpid())
                 self._process = context.Process(target=_serve, args=arguments, env=ONE_THREAD)
@@ -145,9 +146,14 @@ def _serve(pipe: Any, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C does
     os.dup2(2, 1)  # stdout is for results
     threading.Thread(target=follow_parent, args=(parent,), daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(5)  # all workers wait while the parent loads data or stores results
+    gc.disable()  # imports make a million objects, and no garbage
     importlib.import_module("sklearn.base")  # nearly every component needs it
     from trimtab.runner.evaluation import evaluate
 
+    gc.freeze()
+    gc.enable()
     current: Any = None
     with suppress(EOFError, ConnectionError):
         while True:

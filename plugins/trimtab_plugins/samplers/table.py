@@ -97,15 +97,15 @@ class Codec:
             frame = frame.infer_objects()
         is_category = np.array([dtype.kind not in "iuf" for dtype in frame.dtypes])
         is_category[_positions(frame.columns, [] if categorical is None else categorical)] = True
-        codes = np.empty((len(frame), is_category.sum()), np.int32)
-        for slot, position in enumerate(np.flatnonzero(is_category).tolist()):
-            column = frame.iloc[:, position]
-            codes[:, slot], self._levels[position] = pd.factorize(
-                column.array, sort=column.dtype == "category", use_na_sentinel=False
-            )
-        numeric = frame.iloc[:, ~is_category]
-        single = all(dtype == np.float32 for dtype in numeric.dtypes)
-        return numeric.to_numpy(np.float32 if single else np.float64, na_value=np.nan), codes
+        if not is_category.any():
+            return _as_floats(frame), np.empty((len(frame), 0), np.int32)
+        codes, numeric = np.empty((len(frame), is_category.sum()), np.int32), []
+        for position, (_, column) in enumerate(frame.items()):
+            if is_category[position]:
+                codes[:, position - len(numeric)], self._levels[position] = _factorize(column.array)
+            else:
+                numeric.append(_as_floats(column))
+        return np.stack(numeric, axis=1) if numeric else np.empty((len(frame), 0)), codes
 
     def restore(self, table: Table) -> Any:
         """These rows in the original's form, with integer columns as floats and a fresh index."""
@@ -126,8 +126,27 @@ class Codec:
                 values = self._levels[position].take(next(codes))
             else:
                 values, dtype = next(numbers), dtype if dtype.kind == "f" else np.float64
-            columns[position] = pd.Series(values, dtype=dtype, copy=False)
+            # A Series is slow to make, and needed only to convert, or to keep objects as they are.
+            ready = values.dtype is dtype and dtype != "O"
+            columns[position] = values if ready else pd.Series(values, dtype=dtype, copy=False)
         return pd.DataFrame(columns, copy=False)
+
+
+def _as_floats(numbers: pd.DataFrame | pd.Series) -> Floats:
+    dtypes = set(numbers.dtypes) if isinstance(numbers, pd.DataFrame) else {numbers.dtype}
+    if dtypes in ({np.dtype(np.float32)}, {np.dtype(np.float64)}):
+        return numbers.to_numpy()
+    return numbers.to_numpy(np.float64, na_value=np.nan)
+
+
+def _factorize(values: Any) -> tuple[Any, Any]:
+    """Codes from 0 for the values that occur, a missing one included, and those values."""
+    if not isinstance(values, pd.Categorical):
+        return pd.factorize(values, use_na_sentinel=False)
+    shifted = values.codes.astype(np.intp) + 1
+    occurs = np.bincount(shifted) > 0
+    levels = pd.Categorical.from_codes(occurs.nonzero()[0] - 1, dtype=values.dtype, validate=False)
+    return (occurs.cumsum() - 1).take(shifted), levels
 
 
 def _positions(columns: pd.Index, chosen: Sequence[Any]) -> list[int]:

@@ -13,6 +13,7 @@ from trimtab.report.document import Bar, Best, Block, Cell, Notes, Report, Table
 
 BAR_WIDTH = 11
 LONGEST_LINE = 110
+NARROWEST_LABELS = 14
 COLOURS = {"better": "green", "worse": "red", "inflated": "yellow", "failed": "red"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -89,7 +90,9 @@ def _tables(table: Table, width: int) -> Iterator[RenderableType]:
     if length(labels + figures) > width:  # a bar shows the interval that stands before it
         barred = [at for at in figures if any(isinstance(cell, Bar) for cell in columns[at])]
         figures = [at for at in figures if at + 1 not in barred]
-    room = width - 1 - min(length(labels), width // 2 - 4)  # long labels wrap
+    room = width - 1 - min(length(labels), NARROWEST_LABELS)  # long labels wrap
+    if length(figures) > room:
+        room = width - 1 - min(length(labels), width // 2 - 4)
     pieces: list[list[int]] = [[]]
     for at in figures:
         if pieces[-1] and not table.prose and length([*pieces[-1], at]) > room:
