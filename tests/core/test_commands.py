@@ -87,7 +87,7 @@ def test_compare_is_not_fooled_by_copied_rows(toy, quick):
 
 
 def test_a_large_table_gets_a_smaller_grid_and_one_too_large_is_refused(toy, monkeypatch):
-    small, large = design(toy(300, 30)), design(toy(300_000, 30_000, 20))
+    small, large = design(toy(300, 30)), design(toy(400_000, 100_000, 20))
     assert small.validation.repeats > large.validation.repeats == 1
     assert len(large.skip) > len(small.skip)
     monkeypatch.setattr(sizing, "COPIES", 1e12)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
 from trimtab.api.tables import read_columns
 from trimtab.config.preset import PRESET
@@ -22,7 +23,7 @@ from trimtab.report.render import terminal
 
 HELD_OUT_SHARE = 0.25
 MOST_CHECKED_ROWS = 100_000
-LOW_FLOOR = 0.5
+SLACK = 0.05  # on the floor, or a column just above it might not go again on fewer rows
 
 
 @dataclass(frozen=True, repr=False)
@@ -76,7 +77,7 @@ def reduce(
         if name not in keep
     ] + reducer.explain()
     dropped = pd.DataFrame(map(asdict, found), columns=["column", "reason", "r2", "formula"])
-    checked = _held_out_r2(X, list(X.columns[reducer.get_support()]), parameters)
+    checked = _held_out_r2(X, reducer)
     dropped["held_out_r2"] = dropped["column"].map(checked).astype(float)
     gone = {*dropped["column"], *columns.named("dropped")}
     kept = [name for name in columns.roles if name not in gone]
@@ -103,20 +104,20 @@ def _labelled(columns: Columns, positive: Any) -> tuple[pd.DataFrame, Any, list[
     return X if len(y) == len(X) else X.take(y.index), codes, notices + said
 
 
-def _held_out_r2(X: pd.DataFrame, kept: list[str], parameters: dict[str, Any]) -> dict[str, float]:
+def _held_out_r2(X: pd.DataFrame, fitted: Any) -> dict[str, float]:
     """Fit the formulas again on some rows, from the same kept columns, and score them on others.
 
     For a category it is the share of errors saved against always guessing the commonest level.
     """
     rows = np.random.default_rng(0).permutation(len(X))[:MOST_CHECKED_ROWS]
+    kept = list(X.columns[fitted.get_support()])
     held = int(HELD_OUT_SHARE * len(rows))
     if held < 2 or len(kept) == X.shape[1]:
         return {}
     test, train = X.take(np.sort(rows[:held])), X.take(np.sort(rows[held:]))
-    floor = min(LOW_FLOOR, parameters.get("min_r2", 1))  # a column at the floor must go again
-    parameters = parameters | {"keep": kept, "min_r2": floor}
+    reducer = clone(fitted).set_params(keep=kept, min_r2=(1 - SLACK) * fitted.min_r2)
     with warnings.catch_warnings(action="ignore"):
-        reducer = resolve("reducer", PRESET["tables"]["reducer"], **parameters).fit(train)
+        reducer.fit(train)
         support = reducer.get_support()
         rebuilt = reducer.inverse_transform(test.loc[:, support])
     scores = {}

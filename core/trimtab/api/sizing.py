@@ -16,7 +16,8 @@ from trimtab.runner.encoding import Encoding
 MOST_REPEATS = 10
 CORES = 2  # that the grid is sized for
 START_UP = 4.0  # seconds
-COPIES = 5  # of the encoded training rows that a worker holds at its peak
+WORTH_A_CUT = 0.03  # of the time
+COPIES = 3  # of the encoded training rows that a worker holds at its peak
 Labels = tuple[str, ...]
 
 
@@ -46,9 +47,12 @@ def size_grid(sample: Sample, folds: int) -> Size:
     allowed = CORES * min(140.0, 10 + 0.05 * math.sqrt(sample.table.values.size))
     skip, cuts = ([Skip(**each) for each in preset[key]] for key in ("skip", "cuts"))
     full = pipelines = [labels for labels in every if not any(s.matches(labels) for s in skip)]
-    while (one := folds * _fold_seconds(pipelines, names, sample, width, folds)) > allowed and cuts:
-        skip.append(cuts.pop(0))
-        pipelines = [labels for labels in pipelines if not skip[-1].matches(labels)]
+    one = folds * _fold_seconds(pipelines, names, sample, width, folds)
+    for cut in cuts:
+        fewer = [labels for labels in pipelines if not cut.matches(labels)]
+        less = folds * _fold_seconds(fewer, names, sample, width, folds)
+        if one > allowed and less < (1 - WORTH_A_CUT) * one:
+            skip, pipelines, one = [*skip, cut], fewer, less
     repeats = 1 if sample.time is not None else max(1, min(MOST_REPEATS, int(allowed / one)))
     given_up = [labels for labels in full if labels not in pipelines]
     largest = int(sample.counts.max()) * len(sample.counts) * (1 - 1 / folds)
@@ -73,6 +77,7 @@ def _fold_seconds(
             "cells": rows * columns,
             "values": rows * width,  # with categories encoded
             "squares": rows * width**2,
+            "cubes": columns**3,
             "rare_by_all": rare * rows * width,
             "rare_by_rare": rare**2 * width,
         }

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from trimtab.config.experiment import NONE
-from trimtab.report.wording import count, listing, number, percent, with_interval
+from trimtab.report.wording import count, listing, number, p_value, percent, with_interval
 from trimtab.stats.analysis import Analysis, Comparison
 
 COSTS = {
     "better": "and the score is better for it",
     "equivalent": "at no cost that matters",
     "undecided": "at a cost that the data leave open",
-    "worse": "but the score is worse for it",
+    "worse": "and the score is worse for it",
 }
 
 
@@ -88,6 +88,7 @@ def _columns(analysis: Analysis, evidence: list[Comparison], datasets: list[int]
     else:
         amount = f"{max(1, round((1 - share) * widths[0]))} of {count(widths[0], 'column')}"
     lead = f"{name} drops {amount}" if selecting else f"{name} saves {amount} by mixing them"
+    lead = "No cut is free: " * (cut.verdict == "worse") + lead
     yield f"{lead}, {COSTS[cut.verdict]}: {with_interval(cut.difference, analysis.metric.label)}."
 
 
@@ -110,7 +111,11 @@ def _sampling(analysis: Analysis, evidence: list[Comparison]) -> Iterator[str]:
         claim = "beats" if sure else "is shown to beat"
         size = f" by more than {analysis.margin:g}" * (sure and analysis.margin > 0)
         text = f"No sampler {claim} {nothing}{size}{scope}. The nearest is {names[best.pipeline]}:"
-    yield f"{text} {gain}."
+    found, caveat = best.difference, ""
+    if best.verdict != "better" and min(analysis.sign * found.low, analysis.sign * found.high) > 0:
+        chance = f"could be chance among so many tests (adjusted p {p_value(best.adjusted_p)})"
+        caveat = f", which {'is too small to matter' if best.verdict == 'equivalent' else chance}"
+    yield f"{text} {gain}{caveat}."
     if analysis.ranking:
         helped = [
             summary.name
