@@ -34,6 +34,11 @@ def scores(analysis: Analysis) -> Iterator[Block]:
         brief = at == 0 and len(names) <= WIDEST_IN_TERMINAL
         caption = f"Mean {metric.label} {spread}, with each row's best marked."
         yield Table(caption, ["data set", *names], rows, terminal_rows=12 * brief)
+    if (ranked := analysis.ranking) and len(manifest.metrics) > 1:
+        means = np.mean([values[at].mean(axis=1) for at in ranked.datasets], axis=0)
+        rows = [[names[at], *map(number, means[at])] for at in ranked.pipelines]
+        header = ["pipeline", *(metric.label for metric in manifest.metrics)]
+        yield Table(f"Means over {len(ranked.datasets)} data sets.", header, rows)
 
 
 def differences(analysis: Analysis) -> Iterator[Block]:

@@ -1,0 +1,35 @@
+"""The commands and examples in the docs run as written, and the links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["walkthrough.md", "commands.md", "config.md"])
+def test_a_page_runs_in_an_empty_folder(page, tmp_path):
+    blocks = BLOCK.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
+    assert blocks
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    for language, text in blocks:
+        (tmp_path / f"block.{language}").write_text(text, encoding="utf-8")
+        runner = {"sh": "bash -e", "python": "python", "toml": "trimtab run"}[language]
+        ran = subprocess.run(
+            ["env", f"PATH={path}", *runner.split(), f"block.{language}"],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+        assert ran.returncode == 0, f"{text}\n{ran.stdout[-1000:]}\n{ran.stderr[-2000:]}"
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
