@@ -18,6 +18,7 @@ lint: $(VENV)/.dev
 
 # One topic: make bench TOPICS=lda
 bench: $(VENV)/.bench
+	$(BIN)/python -m compileall -q core plugins
 	$(BIN)/python -m benchmarks $(TOPICS)
 
 verdicts: $(VENV)/.plain

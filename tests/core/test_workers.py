@@ -172,16 +172,16 @@ def test_a_run_resumes_after_sigkill_and_ctrl_c(project, expected, command):
 
 
 def test_a_full_disk_gives_a_clear_error_and_an_intact_store(project, command):
-    project.config.write_text('data = ["builtin:digits"]\nsamplers = ["none", "random-under"]')
+    project.config.write_text('data = ["builtin:digits"]\n[validation]\nrepeats = 50')
     full = subprocess.run(
         command("run", project.config, "--out", project.out),
         capture_output=True,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000)),
     )
     assert full.returncode == 2
     assert "is the disk full?" in full.stderr and "Traceback" not in full.stderr
-    assert 0 < project.stored() < 40
+    assert 0 < project.stored() < 200
     resumed = trimtab.run(project.config, out=project.out)
     assert resumed.scores.equals(trimtab.run(project.config).scores)
 
