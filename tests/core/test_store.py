@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 import trimtab
+from trimtab.config.reading import read_experiment
 from trimtab.runner import versions
+from trimtab.runner.plan import make_plan
 from trimtab.runner.store import Store
 
 BOTH = {"samplers": ["none", "smote"], "validation": {"repeats": 1}}
@@ -153,3 +155,13 @@ def test_a_store_of_the_first_format_opens(tmp_path):
     result = trimtab.read_run(tmp_path)
     assert len(result.scores) == 8 and result.scores["auc"].notna().all()
     assert "reliability" in result.report("html")
+
+
+def test_code_that_is_edited_during_a_run_is_not_stored_as_the_old(tmp_path):
+    module = tmp_path / "edited_meanwhile.py"
+    module.write_text("def size(y, values): return 1")
+    (tmp_path / "study.toml").write_text('data = "builtin:iris"\nmetrics = "edited_meanwhile:size"')
+    [metric] = make_plan(read_experiment(tmp_path / "study.toml")).grid.protocol.metrics
+    module.write_text("def size(y, values): return 2")
+    with pytest.raises(trimtab.TrimtabError, match="changed since the run began"):
+        metric.load()

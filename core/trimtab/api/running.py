@@ -121,7 +121,9 @@ def _executor(
     lists = (experiment.reducers, experiment.samplers, experiment.classifiers)
     folds = datasets * experiment.validation.folds * experiment.validation.repeats
     if folds * math.prod(map(len, lists)) >= SURELY_LONG and not resuming:
-        make_importable(experiment.source.folder)
+        home = experiment.source.folder
+        for folder in (home, *((home / file).resolve().parent for file in experiment.plugins)):
+            make_importable(folder)  # workers take the path as it is when they start
         executor.start(most=folds)
     return executor
 

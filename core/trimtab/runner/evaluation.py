@@ -5,6 +5,7 @@ import json
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -73,6 +74,11 @@ def evaluate(
     finished: list[Outcome] = []
     last_sent = time.monotonic()
     monitor = Monitor()
+    if watched:  # import everything first, so that it counts against no step's timeout
+        steps = [step for cell in cells for step in study.pipelines[cell.pipeline].steps if step]
+        for step in {*steps, *study.protocol.metrics}:
+            with suppress(Exception, SystemExit):  # it fails again in its own cells
+                step.load()
     for repeat, in_repeat in itertools.groupby(cells, lambda cell: cell.repeat):
         splits = study.splits(repeat)
         for number, in_fold in itertools.groupby(in_repeat, lambda cell: cell.fold):

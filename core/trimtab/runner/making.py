@@ -11,7 +11,7 @@ from trimtab.plugin.binding import Binding, Measure
 from trimtab.plugin.component import Needs
 from trimtab.plugin.contracts import METHODS, check_methods
 from trimtab.runner.step import Step
-from trimtab.runner.versions import Fingerprint, digest, library_version, module_version
+from trimtab.runner.versions import Fingerprint, digest, library_version
 
 # An edited module stays as it was in a process that has imported it.
 _versions_first_seen: dict[str, str] = {}
@@ -29,9 +29,10 @@ def make_step(binding: Binding) -> Step:
             f"The {offer} cannot be sent to a worker, as it does not pickle: {describe(error)}."
         ) from error
     modules = fingerprint.modules
-    named_in = component.factory.partition(":")[0] if isinstance(component.factory, str) else ""
-    if named_in and modules and named_in not in modules:  # it re-exports the factory
-        modules[named_in] = module_version(named_in)
+    # A factory may be re-exported, or wrapped in an object that pickles as its name alone.
+    homes = [getattr(binding.factory, "__module__", None) or "__main__"]
+    homes += [component.factory.partition(":")[0]] if isinstance(component.factory, str) else []
+    sources = sorted({fingerprint.module(name) for name in homes})
     unchanged = [_versions_first_seen.setdefault(*each) == each[1] for each in modules.items()]
     harmless = {*PRESET["runner"]["in_process"], "builtins", "numpy"}
     recipe = json.dumps([binding.factory, parameters], default=_outline, skipkeys=True)
@@ -53,7 +54,7 @@ def make_step(binding: Binding) -> Step:
         label=component.name,
         owner=str(offer),
         recipe=recipe,
-        identity=digest(code, provided, modules.get(named_in), _plain(traits)),
+        identity=digest(code, provided, sources, _plain(traits)),
         payload=payload,
         modules=modules,
         familiar=fingerprint.packages <= harmless and all(unchanged),

@@ -24,7 +24,6 @@ class Monitor:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
-                step.load()  # importing does not count against a timeout
                 self.on_start(step)
                 yield
             except ContractError:

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from trimtab.config.experiment import NONE, Calibration
+from trimtab.errors import TrimtabError
 from trimtab.plugin.component import Kind, Needs
-from trimtab.runner.versions import digest
+from trimtab.runner.versions import digest, module_version
 
 CHAIN: tuple[Kind, ...] = ("reducer", "sampler", "classifier")
 
@@ -41,7 +42,7 @@ class Step:
     setting: dict[str, Any] = field(default_factory=dict)  # of a candidate
 
     def load(self) -> tuple[Callable[..., Any], dict[str, Any]]:
-        return _unpickle(self.payload)
+        return _import(self.payload, () if self.familiar else tuple(self.modules.items()))
 
     def build(self, fold_seed: tuple[int, ...]) -> Any:
         """A fresh estimator, seeded from the fold and the recipe alone."""
@@ -117,4 +118,10 @@ def pipeline_name(labels: tuple[str, ...]) -> str:
     return " + ".join(label for label in labels if label != NONE)
 
 
-_unpickle = lru_cache(maxsize=1024)(pickle.loads)
+@lru_cache(maxsize=1024)
+def _import(payload: bytes, versions: tuple[tuple[str, str], ...]) -> Any:
+    """A worker that starts late must not store new code's results under the old identity."""
+    for module, version in versions:
+        if module_version(module) != version:
+            raise TrimtabError(f"{module} has changed since the run began. Run it again.")
+    return pickle.loads(payload)

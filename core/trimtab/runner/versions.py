@@ -91,18 +91,18 @@ class Fingerprint:
             return [value.__qualname__, self._code_of(value)]
         return None
 
-    def _code_of(self, value: type | FunctionType) -> Any:
-        name = value.__module__ or "__main__"
+    def module(self, name: str) -> str:
+        """A module's version, which is empty if it has no file."""
         module = sys.modules.get(name)
         self.packages.add(name.partition(".")[0])
         if hasattr(module, LOCAL_SOURCE):
-            version = module_version(name)
-        elif name != "__main__" and getattr(module, "__spec__", None):
-            if name not in self.modules:
-                self.modules[name] = module_version(name)
-            version = self.modules[name]
-        else:
-            version = ""
+            return module_version(name)
+        if name != "__main__" and getattr(module, "__spec__", None) and name not in self.modules:
+            self.modules[name] = module_version(name)
+        return self.modules.get(name, "")
+
+    def _code_of(self, value: type | FunctionType) -> Any:
+        version = self.module(value.__module__ or "__main__")
         # A notebook's code has no file, and what a closure holds is in none.
         if (version and "<" not in value.__qualname__) or id(value) in self._described:
             return version

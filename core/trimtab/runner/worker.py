@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import math
 import os
 import signal
 import threading
@@ -95,13 +96,13 @@ class Worker:
         self._study = study.key
 
     def _receive(self, timeout: float | None) -> Any:
-        process, waited = self._process, 0.0
+        process, deadline = self._process, time.monotonic() + (timeout or math.inf)
         with suppress(EOFError, OSError):
             # The pipe alone does not tell: a dead worker's own children may hold it open.
-            while not self._pipe.poll(pause := min(timeout or 1.0, 1.0)):
+            while not self._pipe.poll(0.2):
                 if process is None or not process.is_alive():
                     raise EOFError
-                if timeout and (waited := waited + pause) >= timeout:
+                if time.monotonic() > deadline:
                     raise WorkerLost(f"ran past the timeout of {timeout:g} s")
             return self._pipe.recv()
         if process:
@@ -122,8 +123,8 @@ class Worker:
 
 def _depending_on(running: "Started | None", study: "Study", left: dict[str, "Cell"]) -> list[str]:
     """The cells that would run into the same step on the same rows."""
-    if running is None:
-        return list(left)[:1]
+    if running is None:  # no component is to blame, so the other cells would fare no better
+        return list(left)
 
     def place(cell: "Cell") -> object:
         return cell.repeat, cell.fold, study.pipelines[cell.pipeline].prefix(running.kind)
