@@ -15,7 +15,9 @@ def row(case, found):
     missed = (found.ratio is not None and found.ratio < case.at_least) or (
         case.within is not None and found.seconds[0] > case.within
     )
-    targets = [f"{case.at_least:g}×"] * bool(case.peer) + [f"{case.within} s"] * bool(case.within)
+    targets = [f"{case.at_least:g}×"] * bool(case.peer and case.at_least) + [
+        f"{case.within} s"
+    ] * bool(case.within)
     peaks = [f"{peak / 1e6:,.0f}" if peak else "–" for peak in found.peaks]
     seconds = found.seconds[0]
     cells = [
@@ -41,7 +43,10 @@ def main():
     warnings.simplefilter("ignore")
     agreed = True
     for topic in arguments.topics or topics:
-        print(f"\n### {topic.capitalize()}\n\n{HEADER}\n{'|---' * 9}|", flush=True)
+        print(
+            f"\n### {topic.capitalize() if topic != 'lda' else 'LDA'}\n\n{HEADER}\n{'|---' * 9}|",
+            flush=True,
+        )
         for case in importlib.import_module(f"benchmarks.bench_{topic}").cases():
             if arguments.k in f"{case.job} {case.input}":
                 found = measure(case)

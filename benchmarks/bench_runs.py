@@ -11,7 +11,6 @@ import time
 import tomllib
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import tomli_w
 
@@ -47,17 +46,16 @@ class Run:
         return pd.read_csv(self.out / "scores.csv")
 
 
-def against_script(scratch, job, size, config, at_least):
-    tables = {
-        each.name: np.column_stack([pd.get_dummies(each.X).fillna(0), each.y == each.positive])
-        for name in config["data"]
-        for each in trimtab.load_all(name)
-    }
-    run, folds = Run(scratch, config), config["validation"]["folds"]
-    usable = {name: t.astype(float) for name, t in tables.items() if t[:, -1].sum() >= folds}
-    np.savez(run.folder / "tables.npz", **usable)
+def against_script(scratch, job, size, config, at_least, encoded=False):
+    """If `encoded`, the script gets its categories one-hot encoded and its gaps filled for free."""
+    run, tables = Run(scratch, config), {}
+    for each in (dataset for name in config["data"] for dataset in trimtab.load_all(name)):
+        X, y = each.X, (each.y == each.positive).to_numpy()
+        if y.sum() >= config["validation"]["folds"]:
+            tables[each.name] = pd.get_dummies(X, dtype=float).fillna(0) if encoded else X, y
+    pd.to_pickle(tables, run.folder / "tables.pkl")
     settings = [*config["validation"].values(), int(config["prepare"]["scale"])]
-    script = [sys.executable, "-m", "benchmarks.grid_search", run.folder / "tables.npz", *settings]
+    script = [sys.executable, "-m", "benchmarks.grid_search", run.folder / "tables.pkl", *settings]
 
     def gap(_, peer):
         theirs = pd.DataFrame(json.loads(peer.stdout)).T.stack()
@@ -69,7 +67,7 @@ def against_script(scratch, job, size, config, at_least):
         size,
         run,
         lambda: process(*script, cwd=ROOT),
-        "GridSearchCV(n_jobs=2)",
+        "GridSearchCV(n_jobs=2)" + ", on tables encoded beforehand" * encoded,
         agree=lambda *answers: gap(*answers) < 0.01,  # the two draw different folds
         note=lambda *answers: f"median AUC gap {gap(*answers):.4f}",
         interface="command line",
@@ -79,7 +77,7 @@ def against_script(scratch, job, size, config, at_least):
 
 def one_table(rows):
     dataset = trimtab.load("builtin:waveform", rows=rows)
-    X, y = dataset.X.to_numpy(), (dataset.y == dataset.positive).to_numpy()
+    X, y = dataset.X, (dataset.y == dataset.positive).to_numpy()
     config = STUDY | {"data": dataset, "prepare": {}, "validation": {"repeats": 2}}
     return Case(
         "5 samplers × LDA, 4 × 2",
@@ -87,14 +85,15 @@ def one_table(rows):
         lambda: trimtab.run(config).scores.groupby("sampler")["auc"].mean(),
         lambda: pd.Series(mean_aucs(X, y, 4, 2, scale=True)),
         "GridSearchCV(n_jobs=2), warm",
-        agree=lambda ours, peer: (ours - peer).abs().max() < 0.02,
+        agree=lambda ours, peer: (ours - peer).abs().max() < 1 / rows**0.5,  # other folds
         interface="python",
     )
 
 
 def seconds_to_stop(run):
     shutil.rmtree(run.out, ignore_errors=True)
-    child = subprocess.Popen(run.words, stderr=subprocess.DEVNULL, start_new_session=True)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    child = subprocess.Popen(run.words, stderr=subprocess.DEVNULL, process_group=0)
     time.sleep(6)
     os.killpg(child.pid, signal.SIGINT)
     sent = time.perf_counter()
@@ -144,7 +143,8 @@ def cases():
             interface="command line",
             at_least=0.091,  # at most 11 times as long
         )
-        yield against_script(scratch, "The KEEL suite", "5 samplers, 5 × 3", SUITE, 5)
+        for encoded in (False, True):
+            yield against_script(scratch, "The KEEL suite", "5 samplers, 5 × 3", SUITE, 5, encoded)
         forests = STUDY | {"data": ["uci:vehicle", "uci:image"], "classifiers": ["random-forest"]}
         forests["validation"] = {"folds": 4, "repeats": 5}
         two, one = (Run(scratch, forests, "--jobs", jobs) for jobs in ("2", "1"))

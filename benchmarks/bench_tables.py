@@ -35,6 +35,10 @@ def write_table(path, rows, columns):
     return path
 
 
+def width(path):
+    return len(pd.read_parquet(path).columns)
+
+
 def compare(scratch, name, within, *words):
     def run():
         shutil.rmtree(scratch / "run", ignore_errors=True)
@@ -69,7 +73,9 @@ def cases():
                 lambda: process(TRIMTAB, "reduce", table, "--target", "y", "-o", ours),  # noqa: B023
                 lambda: process(sys.executable, "-c", PAIRWISE, table, theirs),  # noqa: B023
                 "pandas and feature-engine",
-                agree=lambda *_: pd.read_parquet(ours).shape == pd.read_parquet(theirs).shape,
+                # The class guard may save the three columns that the label is made from.
+                agree=lambda *_: 0 <= width(ours) - width(theirs) <= 3,
+                note=lambda *_: f"keeps {width(ours)} against {width(theirs)}",
                 interface="command line",
                 within=30,
             )

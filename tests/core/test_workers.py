@@ -81,6 +81,11 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
+def as_in_a_terminal():
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+
+
 def ended(processes):
     def running(process):
         try:
@@ -154,7 +159,7 @@ def test_a_run_resumes_after_sigkill_and_ctrl_c(project, expected, command):
     stored = 0
     for calls, sent in [(1, signal.SIGKILL), (5, signal.SIGKILL), (5, signal.SIGINT)]:
         project.stall_after(calls)
-        run = psutil.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True)
+        run = psutil.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=as_in_a_terminal)
         project.wait_for(calls)
         children = run.children(recursive=True)
         (os.killpg if sent == signal.SIGINT else os.kill)(run.pid, sent)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-import loky
+import joblib
 import pandas as pd
 
 from trimtab.api import progress
@@ -79,7 +79,7 @@ def design(
         raise DataError(f"{dataset.name}: {error}") from None
     folds = experiment.validation.folds
     size = size_grid(sample, folds)
-    workers = min(jobs if jobs and jobs > 0 else loky.cpu_count(), folds * size.repeats)
+    workers = min(jobs if jobs and jobs > 0 else joblib.cpu_count(), folds * size.repeats)
     require_memory(
         workers * size.worker_bytes,
         f"Comparing on {dataset.name} with {count(workers, 'worker')}",

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from trimtab.runner.manifest import Manifest
 from trimtab.runner.step import pipeline_name
-from trimtab.stats.paired import Difference
+
+if TYPE_CHECKING:  # `dependence` uses this module, and need not wait for scipy.stats
+    from trimtab.runner.manifest import Manifest
+    from trimtab.stats.paired import Difference
 
 
 def number(value: float, sign: str = "") -> str:
@@ -14,13 +17,13 @@ def number(value: float, sign: str = "") -> str:
     return f"{value:{sign}.4f}" if abs(value) < 10 else f"{value:{sign},.1f}"
 
 
-def interval(difference: Difference) -> str:
+def interval(difference: "Difference") -> str:
     if not math.isfinite(difference.low):
         return "–"
     return f"{number(difference.low, '+')} to {number(difference.high, '+')}"
 
 
-def with_interval(difference: Difference, metric: str) -> str:
+def with_interval(difference: "Difference", metric: str) -> str:
     """Such as `+0.0100 in score (95% interval +0.0050 to +0.0150)`."""
     known = math.isfinite(difference.low)
     bounds = (
@@ -49,7 +52,7 @@ def listing(items: Iterable[str], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def short_names(manifest: Manifest) -> list[str]:
+def short_names(manifest: "Manifest") -> list[str]:
     """The pipelines' names without the steps that all of them share."""
     varying = [len(set(labels)) > 1 for labels in zip(*manifest.pipelines, strict=True)]
     if not any(varying):

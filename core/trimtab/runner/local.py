@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-import loky
+import joblib
 
 from trimtab.runner.worker import Worker
 
@@ -25,7 +25,7 @@ class LocalExecutor:
     """A thread per worker process. A small run of familiar components starts none."""
 
     def __init__(self, jobs: int | None) -> None:
-        self.slots = jobs or loky.cpu_count()
+        self.slots = jobs or joblib.cpu_count()
         self._workers = [Worker() for _ in range(self.slots)]
         self._started = False
 
@@ -46,19 +46,23 @@ class LocalExecutor:
         for worker in self._workers:
             worker.close()
 
-    def _run_while_short(self, tasks: Iterator["Task"], cells: int, deliver: Any) -> None:
+    def _run_while_short(self, tasks: Iterator["Task"], cells: int, deliver: Deliver) -> None:
         from threadpoolctl import threadpool_limits
 
         from trimtab.runner.evaluation import evaluate
 
         began, done = time.monotonic(), 0
+
+        def deliver_and_project(outcomes: Any) -> None:
+            nonlocal done
+            deliver(outcomes)
+            done, spent = done + len(outcomes), time.monotonic() - began
+            if spent > WORKER_START / 4 and spent / done * (cells - done) > 2 * WORKER_START:
+                self.start(most=cells - done)  # they import while this task is finished here
+
         with threadpool_limits(1):  # as in a worker, so that the results are the same
-            for task in tasks:
-                evaluate(task.study, task.cells, deliver)
-                done += len(task.cells)
-                spent = time.monotonic() - began
-                if spent > WORKER_START / 2 and spent / done * (cells - done) > 2 * WORKER_START:
-                    return
+            while not self._started and (task := next(tasks, None)):
+                evaluate(task.study, task.cells, deliver_and_project)
 
     def _run_in_workers(
         self, tasks: Iterator["Task"], timeout: float | None, deliver: Deliver

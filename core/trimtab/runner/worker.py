@@ -12,9 +12,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import psutil
-from loky.backend.context import LokyContext
+from joblib.externals.loky.backend.context import LokyContext
 
-if TYPE_CHECKING:  # workers start before numpy is imported, so that the two overlap
+if TYPE_CHECKING:  # workers start before pandas is imported, so that the two overlap
     from trimtab.runner.evaluation import Cell, Outcome, Started, Study
 
 # One thread each: more would oversubscribe the cores, and make results depend on their number.

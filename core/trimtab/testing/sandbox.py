@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import loky
-from loky.process_executor import TerminatedWorkerError
+from joblib.externals import loky
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from trimtab.runner.worker import ONE_THREAD, WorkerLost, follow_parent
 

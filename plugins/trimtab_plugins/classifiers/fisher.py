@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trimtab_plugins.classifiers.checks import Floats
 from trimtab_plugins.classifiers.geometry import TOLERANCE, Geometry, pivoted_cholesky, solve_lower
+from trimtab_plugins.common.estimators import Floats
 
 
 def automatic_shrinkage(geometry: Geometry) -> float:

@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 from scipy.linalg import lapack, qr
 
-from trimtab_plugins.classifiers.checks import Floats, Positions
 from trimtab_plugins.classifiers.moments import Moments
+from trimtab_plugins.common.estimators import Floats, Positions
 
 Pooling = Literal["pooled", "equal"]
 

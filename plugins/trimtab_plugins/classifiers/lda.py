@@ -16,7 +16,10 @@ from sklearn.base import (
 from sklearn.utils import assert_all_finite
 from sklearn.utils.validation import check_is_fitted
 
-from trimtab_plugins.classifiers.checks import (
+from trimtab_plugins.classifiers.fisher import automatic_shrinkage, fisher_directions
+from trimtab_plugins.classifiers.geometry import Geometry, Pooling, covariance_gap
+from trimtab_plugins.classifiers.moments import Moments, class_moments, merge
+from trimtab_plugins.common.estimators import (
     Floats,
     Positions,
     check_matrix,
@@ -26,9 +29,6 @@ from trimtab_plugins.classifiers.checks import (
     is_count,
     require,
 )
-from trimtab_plugins.classifiers.fisher import automatic_shrinkage, fisher_directions
-from trimtab_plugins.classifiers.geometry import Geometry, Pooling, covariance_gap
-from trimtab_plugins.classifiers.moments import Moments, class_moments, merge
 
 FLOATS = (np.float64, np.float32)
 

@@ -6,9 +6,11 @@ import numpy as np
 from sklearn.utils import assert_all_finite
 
 from trimtab import require_memory
-from trimtab_plugins.classifiers.checks import CACHED_CELLS, Floats, Positions
+from trimtab_plugins.common.estimators import CACHED_CELLS, Floats, Positions
+from trimtab_plugins.common.threads import one_thread_if
 
 FEWEST_ROWS = 1024  # in a block, or adding up the blocks' products would dominate
+THREADED_FROM = 500  # columns
 
 
 class Moments(NamedTuple):
@@ -58,7 +60,8 @@ def class_moments(X: Floats, members: list[Positions], weights: Floats | None) -
         require_memory(8 * (len(members) + 4) * width**2, f"LDA on {width:,} columns", remedy)
     totals, means = counts.astype(np.float64), np.zeros((len(members), width))
     spreads: list[Floats] = []
-    with np.errstate(invalid="ignore", over="ignore"):
+    many_blocks = len(X) > 20 * FEWEST_ROWS and width < THREADED_FROM
+    with np.errstate(invalid="ignore", over="ignore"), one_thread_if(many_blocks):
         for code, rows in enumerate(members):
             if not len(rows):
                 spreads.append(np.zeros((0 if factored else width, width)))

@@ -11,8 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from trimtab import DataError
+from trimtab_plugins.common.arrays import Floats, as_floats, blocks, check_count
 from trimtab_plugins.copulas.margins import Margins
-from trimtab_plugins.dependence.checks import Floats, as_floats, blocks, check_count
 
 Seed = int | np.random.RandomState | np.random.Generator | None
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trimtab_plugins.dependence.checks import Floats, blocks
+from trimtab_plugins.common.arrays import Floats, blocks
 
 # EM learns from this many rows a column, or from 20,000 if that is more.
 _ROWS_PER_COLUMN = 50

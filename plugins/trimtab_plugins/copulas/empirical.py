@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trimtab import DataError
+from trimtab_plugins.common.arrays import Floats
 from trimtab_plugins.copulas.base import Copula, share_below
-from trimtab_plugins.dependence.checks import Floats
 from trimtab_plugins.dependence.ranks import rank_scores
 
 

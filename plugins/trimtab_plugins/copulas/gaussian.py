@@ -10,8 +10,8 @@ from scipy.stats import multivariate_normal
 from sklearn.base import clone
 
 from trimtab import DataError
+from trimtab_plugins.common.arrays import MIN_OVERLAP, Floats, check_count
 from trimtab_plugins.copulas.base import Copula, Seed, generator, read_numbers, share_below
-from trimtab_plugins.dependence.checks import MIN_OVERLAP, Floats, check_count
 from trimtab_plugins.dependence.gaussian import gaussian
 
 _LEAST_EIGENVALUE = 1e-10

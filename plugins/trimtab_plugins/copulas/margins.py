@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trimtab_plugins.dependence.checks import Floats
+from trimtab_plugins.common.arrays import Floats
 
 
 class Margins:

@@ -11,7 +11,7 @@ from numba import uint64
 from numba.extending import intrinsic
 from threadpoolctl import threadpool_info
 
-from trimtab_plugins.dependence.checks import Floats, Ints
+from trimtab_plugins.common.arrays import Floats, Ints
 
 _WORD_BITS, _FAN_BITS = 6, 4
 _FAN = 2**_FAN_BITS

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trimtab_plugins.dependence.checks import (
+from trimtab_plugins.common.arrays import (
     MIN_OVERLAP,
     Floats,
     Ints,

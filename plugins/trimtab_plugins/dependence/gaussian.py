@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from trimtab_plugins.dependence.checks import (
+from trimtab_plugins.common.arrays import (
     MIN_OVERLAP,
     Flags,
     Floats,

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trimtab import DataError, resolve
-from trimtab_plugins.dependence.checks import as_floats
+from trimtab_plugins.common.arrays import as_floats
 
 
 def dependence_matrix(X: Any, measure: str | Callable[..., Any] = "gaussian", **params: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trimtab_plugins.dependence.checks import MIN_OVERLAP, Floats, blocks, check_input, finish
+from trimtab_plugins.common.arrays import MIN_OVERLAP, Floats, blocks, check_input, finish
 
 
 class PairMoments(NamedTuple):

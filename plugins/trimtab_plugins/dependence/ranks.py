@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trimtab_plugins.dependence.checks import Flags, Floats, Ints, blocks
+from trimtab_plugins.common.arrays import Flags, Floats, Ints, blocks
 
 
 class Ranking(NamedTuple):

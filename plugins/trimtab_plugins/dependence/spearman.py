@@ -2,7 +2,7 @@
 
 from numpy.typing import ArrayLike
 
-from trimtab_plugins.dependence.checks import MIN_OVERLAP, Floats, check_input, finish
+from trimtab_plugins.common.arrays import MIN_OVERLAP, Floats, check_input, finish
 from trimtab_plugins.dependence.pearson import pair_moments
 from trimtab_plugins.dependence.ranks import correlate_on_shared_rows, rank_scores
 

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from trimtab_plugins.copulas.base import read_numbers
-from trimtab_plugins.copulas.conditional import cautious_prior, fill_gaps, fit_normal
-from trimtab_plugins.copulas.margins import Margins
-from trimtab_plugins.dependence.checks import (
+from trimtab_plugins.common.arrays import (
     Floats,
     check_count,
     check_share,
     require_square_matrices,
 )
+from trimtab_plugins.copulas.base import read_numbers
+from trimtab_plugins.copulas.conditional import cautious_prior, fill_gaps, fit_normal
+from trimtab_plugins.copulas.margins import Margins
 from trimtab_plugins.dependence.ranks import rank_scores
 from trimtab_plugins.imputers.base import Imputer
 

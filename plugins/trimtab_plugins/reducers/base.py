@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from trimtab import TrimtabError, suggest
-from trimtab_plugins.dependence.checks import Flags
+from trimtab_plugins.common.arrays import Flags
 from trimtab_plugins.reducers.table import Table
 
 

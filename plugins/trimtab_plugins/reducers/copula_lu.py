@@ -8,8 +8,7 @@ import pandas as pd
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from trimtab import DataError, Dropped, Uses, resolve
-from trimtab_plugins.copulas.base import Seed, generator
-from trimtab_plugins.dependence.checks import (
+from trimtab_plugins.common.arrays import (
     Flags,
     Ints,
     check_choice,
@@ -17,6 +16,8 @@ from trimtab_plugins.dependence.checks import (
     check_share,
     require_square_matrices,
 )
+from trimtab_plugins.common.threads import one_thread_if
+from trimtab_plugins.copulas.base import Seed, generator
 from trimtab_plugins.reducers.base import Selector
 from trimtab_plugins.reducers.elimination import Elimination, find_groups
 from trimtab_plugins.reducers.evidence import Floor
@@ -25,7 +26,7 @@ from trimtab_plugins.reducers.lookups import find_lookups
 from trimtab_plugins.reducers.numbers import Numbers
 from trimtab_plugins.reducers.rebuilding import LinearRebuild
 from trimtab_plugins.reducers.table import Table, class_codes
-from trimtab_plugins.reducers.triangular import small_products
+from trimtab_plugins.reducers.triangular import THREADED_FROM
 
 
 class CopulaLU(Selector):
@@ -124,7 +125,7 @@ class CopulaLU(Selector):
             forced[saved] = True
             steps = self.search_steps if self.search else 0
             elimination = Elimination(numbers, floor, forced[numbers.positions], steps, rng)
-            with small_products(len(slots)):
+            with one_thread_if(len(slots) < THREADED_FROM):
                 relations, needed = elimination.run(
                     groups[numbers.slots], self.across_groups, classes, self.tolerance
                 )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import lapack
 
-from trimtab_plugins.dependence.checks import Flags, Floats
+from trimtab_plugins.common.arrays import Flags, Floats
 from trimtab_plugins.reducers.triangular import EXACT, first_best, regress, remainder
 
 # From the number of kept columns to the largest share of a variance that may be left.

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from trimtab_plugins.dependence.checks import Flags, Floats, Ints
+from trimtab_plugins.common.arrays import Flags, Floats, Ints
 from trimtab_plugins.reducers.cover import Allowance, cover, left_by_all_others
 from trimtab_plugins.reducers.evidence import Floor
 from trimtab_plugins.reducers.exchange import Exchange

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import blas
 
-from trimtab_plugins.dependence.checks import Flags, Floats
+from trimtab_plugins.common.arrays import Flags, Floats
 from trimtab_plugins.reducers.cover import Allowance
 from trimtab_plugins.reducers.triangular import (
     EXACT,

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import blas
 from scipy.special import fdtrc, ndtr
 
-from trimtab_plugins.dependence.checks import Flags, Floats, Ints, blocks
+from trimtab_plugins.common.arrays import Flags, Floats, Ints, blocks
 from trimtab_plugins.reducers.moments import Moments, Reader, class_sums, measure
 from trimtab_plugins.reducers.triangular import (
     EXACT,

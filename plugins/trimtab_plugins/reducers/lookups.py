@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trimtab_plugins.dependence.checks import Flags, Floats, Ints
+from trimtab_plugins.common.arrays import Flags, Floats, Ints
 from trimtab_plugins.reducers.evidence import FALSE_DROP, Floor, can_stand_in
 from trimtab_plugins.reducers.guard import tells_classes_apart
 from trimtab_plugins.reducers.table import Table

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from trimtab_plugins.dependence.checks import Floats, Ints
+from trimtab_plugins.common.arrays import Floats, Ints
 
 # From positions of rows to their values, centred roughly and without NaN.
 Reader = Callable[[slice | Ints], Floats]

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from trimtab import require_memory
+from trimtab_plugins.common.arrays import Floats, Ints, blocks
 from trimtab_plugins.copulas.conditional import fill_gaps, fit_normal
-from trimtab_plugins.dependence.checks import Floats, Ints, blocks
 from trimtab_plugins.dependence.ranks import rank_scores
 from trimtab_plugins.reducers.moments import measure
 from trimtab_plugins.reducers.table import Table

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.extmath import svd_flip
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from trimtab_plugins.dependence.checks import Floats, check_count, check_share
+from trimtab_plugins.common.arrays import Floats, check_count, check_share
 
 
 class Projection(

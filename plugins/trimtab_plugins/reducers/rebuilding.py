@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from trimtab_plugins.common.arrays import Floats
 from trimtab_plugins.copulas.conditional import fill_gaps
 from trimtab_plugins.copulas.margins import Margins
-from trimtab_plugins.dependence.checks import Floats
 from trimtab_plugins.reducers.numbers import Numbers
 from trimtab_plugins.reducers.relations import Relation
 from trimtab_plugins.reducers.triangular import EXACT

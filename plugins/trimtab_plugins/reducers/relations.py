@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trimtab_plugins.dependence.checks import Flags, Floats, Ints
+from trimtab_plugins.common.arrays import Flags, Floats, Ints
 from trimtab_plugins.reducers.cover import left_by_all_others
 from trimtab_plugins.reducers.evidence import Floor, can_stand_in
 from trimtab_plugins.reducers.numbers import Numbers

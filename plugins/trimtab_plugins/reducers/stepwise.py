@@ -8,12 +8,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from trimtab import Dropped
-from trimtab_plugins.dependence.checks import Floats, Ints, check_share, require_square_matrices
+from trimtab_plugins.common.arrays import Floats, Ints, check_share, require_square_matrices
+from trimtab_plugins.common.threads import one_thread_if
 from trimtab_plugins.reducers.base import Selector
 from trimtab_plugins.reducers.guard import Guard
 from trimtab_plugins.reducers.moments import Moments, measure
 from trimtab_plugins.reducers.table import Table, class_codes
-from trimtab_plugins.reducers.triangular import small_products
+from trimtab_plugins.reducers.triangular import THREADED_FROM
 
 # A level has an indicator of its own if it has this many rows, and this share of all rows.
 _LEVEL_ROWS, _LEVEL_SHARE = 5, 0.0025
@@ -64,7 +65,7 @@ class StepwiseSelector(Selector):
         candidates = [np.flatnonzero(design.owner == owner) for owner in owners]
         guard = Guard(moments, design.read, classes, self.tolerance)
         start = np.flatnonzero(support[design.owner])
-        with small_products(len(design.owner)):
+        with one_thread_if(len(design.owner) < THREADED_FROM):
             chosen = owners[guard.select(start, candidates, np.isin(owners, design.quantities))]
         support[chosen] = True
         if not support.any():

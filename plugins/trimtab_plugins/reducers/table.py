@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from trimtab import DataError
-from trimtab_plugins.classifiers.checks import find_classes
-from trimtab_plugins.dependence.checks import Flags, Floats, Ints, blocks
+from trimtab_plugins.common.arrays import Flags, Floats, Ints, blocks
+from trimtab_plugins.common.estimators import find_classes
 
 
 class Table:

@@ -1,18 +1,15 @@
 """Regression on a correlation matrix, through its triangular factor."""
 
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import lapack, solve_triangular
-from threadpoolctl import ThreadpoolController
 
 from trimtab import DataError
-from trimtab_plugins.dependence.checks import Floats, Ints
+from trimtab_plugins.common.arrays import Floats, Ints
 
 # A share of a column's variance below this is rounding error.
 EXACT = 1e-12
+THREADED_FROM = 1500  # columns
 
 
 def forward_substitution(lower: ArrayLike, b: ArrayLike) -> Floats:
@@ -69,18 +66,6 @@ def remainder(correlation: Floats, sources: Ints, targets: Ints) -> Floats:
     basis, lower = factor(correlation, sources)
     white = forward_substitution(lower, correlation[np.ix_(basis, targets)])
     return correlation[np.ix_(targets, targets)] - white.T @ white
-
-
-def small_products(columns: int) -> AbstractContextManager[object]:
-    """One BLAS thread, unless the matrices are large.
-
-    numpy and scipy each have a pool of threads, and in many short calls that alternate between
-    them the idle pool's spinning costs far more than a second thread gains.
-    """
-    return _thread_pools().limit(limits=1, user_api="blas") if columns < 1500 else nullcontext()
-
-
-_thread_pools = cache(ThreadpoolController)
 
 
 def first_best(scores: Floats) -> int:

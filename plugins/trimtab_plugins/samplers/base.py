@@ -17,7 +17,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils import InputTags, Tags, TargetTags, check_random_state
 from sklearn.utils.validation import validate_data
 
-from trimtab_plugins.classifiers.checks import Positions, check_matrix, find_classes, require
+from trimtab_plugins.common.estimators import Positions, check_matrix, find_classes, require
 from trimtab_plugins.samplers.strategy import rows_to_add
 from trimtab_plugins.samplers.table import Codec, Table, take
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from trimtab_plugins.classifiers.checks import require
+from trimtab_plugins.common.arrays import Floats, Ints, blocks
+from trimtab_plugins.common.estimators import require
 from trimtab_plugins.copulas.gaussian import GaussianCopula
-from trimtab_plugins.dependence.checks import Floats, Ints, blocks
 from trimtab_plugins.dependence.ranks import rank_scores
 from trimtab_plugins.samplers.base import Seed, SynthesizingSampler
 from trimtab_plugins.samplers.strategy import OverStrategy

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from trimtab_plugins.classifiers.checks import CACHED_CELLS, Floats, Positions
+from trimtab_plugins.common.estimators import CACHED_CELLS, Floats, Positions
 from trimtab_plugins.samplers.table import Table
 
 # Squared distances that differ by less than this share of their size count as equal.

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from trimtab_plugins.classifiers.checks import Floats, Positions
+from trimtab_plugins.common.estimators import Floats, Positions
 from trimtab_plugins.samplers.distance import RELATIVE_TIE, Distance, category_penalty
 from trimtab_plugins.samplers.screening import Pairs, ProductScreen, TreeScreen
 from trimtab_plugins.samplers.table import Table

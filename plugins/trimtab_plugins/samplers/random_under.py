@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Tags
 
-from trimtab_plugins.classifiers.checks import Positions, require
+from trimtab_plugins.common.estimators import Positions, require
 from trimtab_plugins.samplers.base import Members, Seed, SelectingSampler
 from trimtab_plugins.samplers.strategy import UnderStrategy, rows_to_keep
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from trimtab_plugins.classifiers.checks import Floats, Positions
+from trimtab_plugins.common.estimators import Floats, Positions
 from trimtab_plugins.samplers.distance import Distance
 
 Pairs = tuple[Positions, Positions]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, get_args
 
-from trimtab_plugins.classifiers.checks import is_between, require
+from trimtab_plugins.common.estimators import is_between, require
 
 Counts = dict[int | str, int] | Callable[[Any], Mapping[Any, int]]
 OverNames = Literal["auto", "minority", "not minority", "not majority", "all"]

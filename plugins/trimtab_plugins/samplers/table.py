@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from trimtab import require_memory, suggest
-from trimtab_plugins.classifiers.checks import Floats, Positions
+from trimtab_plugins.common.estimators import Floats, Positions
 
 LARGEST = 1e150  # its square is still finite
 
@@ -99,7 +99,8 @@ class Codec:
         is_category[_positions(frame.columns, [] if categorical is None else categorical)] = True
         if not is_category.any():
             return _as_floats(frame), np.empty((len(frame), 0), np.int32)
-        codes, numeric = np.empty((len(frame), is_category.sum()), np.int32), []
+        codes = np.empty((len(frame), is_category.sum()), np.int32)
+        numeric: list[Floats] = []
         for position, (_, column) in enumerate(frame.items()):
             if is_category[position]:
                 codes[:, position - len(numeric)], self._levels[position] = _factorize(column.array)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from joblib import effective_n_jobs
 
-from trimtab_plugins.classifiers.checks import Positions, require
+from trimtab_plugins.common.estimators import Positions, require
 from trimtab_plugins.samplers.base import Members, SelectingSampler
 from trimtab_plugins.samplers.neighbors import Neighbors
 from trimtab_plugins.samplers.strategy import CleanStrategy, classes_to_clean

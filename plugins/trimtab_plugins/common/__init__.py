@@ -1,0 +1,1 @@
+"""What built-ins of several kinds share."""
