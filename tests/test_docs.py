@@ -12,9 +12,11 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["walkthrough.md", "commands.md", "config.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/walkthrough.md", "docs/commands.md", "docs/config.md", "README.md"]
+)
 def test_a_page_runs_in_an_empty_folder(page, tmp_path):
-    blocks = BLOCK.findall((ROOT / "docs" / page).read_text(encoding="utf-8"))
+    blocks = BLOCK.findall((ROOT / page).read_text(encoding="utf-8"))
     assert blocks
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     for language, text in blocks:

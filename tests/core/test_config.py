@@ -104,7 +104,7 @@ def test_the_written_config_runs_the_same_experiment(tmp_path, in_process):
 
 def test_mangled_configs_give_a_plan_or_a_clear_error(tmp_path):
     source = (Path(__file__).parents[2] / "examples" / "quickstart.toml").read_text()
-    source = re.sub(r"^data = .*", DATA, source, flags=re.MULTILINE)
+    source = re.sub(r"^data = .*?^]", DATA, source, flags=re.MULTILINE | re.DOTALL)
     tokens = re.findall(r'"[^"]*"|\w+|\s+|.', source)
     junk = ["0", "-1", "1e99", "nan", "true", '""', "[]", "{}", "[[1]]", "{use = 1}", '":"', '"a:"']
     junk += ['"none"', "1979-05-27", '{use = "lda", tune = 1}', '"/"', '"\\u0000"', '"os:sep"']

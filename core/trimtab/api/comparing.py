@@ -48,9 +48,10 @@ def compare(
 
     Examples
     --------
-    >>> from sklearn.datasets import load_breast_cancer
-    >>> frame = load_breast_cancer(as_frame=True).frame
-    >>> print(compare(frame, target="target"))  # doctest: +SKIP
+    >>> days = pd.DataFrame({"rain": [day * 7 % 11 for day in range(100)]})
+    >>> result = compare(days.assign(late=days["rain"] > 7), target="late", ordered=True)
+    >>> result.recommended()
+    'lda'
     """
     if target is not None:
         options["target"] = target

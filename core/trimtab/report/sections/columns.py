@@ -58,7 +58,7 @@ def _dropped(
     elif usually:
         notes.append(f"drops {listing(usually, 16)} in most folds")
     if saved := [name for fold in folds for name in fold.get("saved", ())]:
-        notes.append(f"kept {listing(saved, 8)} for what they say about the class")
+        notes.append(f"kept {listing(saved, 8)} in the first fold, for the class's sake")
     if notes:
         yield Notes([f"On {summary.name}, {reducer} {note}." for note in notes], 2 * brief)
     rows = []
