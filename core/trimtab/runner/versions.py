@@ -71,10 +71,13 @@ class Fingerprint:
         self._described: set[int] = set()
 
     def __call__(self, value: Any) -> str:
-        stream = io.BytesIO()
-        pickler = pickle.Pickler(stream, protocol=5)
-        pickler.persistent_id = self._stand_in  # type: ignore[method-assign]
-        pickler.dump(value)
+        stand_in, stream = self._stand_in, io.BytesIO()
+
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, part: Any) -> Any:
+                return stand_in(part)
+
+        Pickler(stream, protocol=5).dump(value)
         return hashlib.sha256(stream.getvalue()).hexdigest()
 
     def _stand_in(self, value: Any) -> Any:
