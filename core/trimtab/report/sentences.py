@@ -150,13 +150,15 @@ def _choice(analysis: Analysis) -> Iterator[str]:
         choice = analysis.choice(0)
         means = analysis.means[0]
         shown = {at: f"{name} ({metric} {number(means[at])})" for at, name in enumerate(names)}
-    else:
-        yield "Ranking needs two pipelines that both ran on two data sets; see each set's scores."
-        return
-    if choice is None:
-        yield "No pipeline finished every fold, so none can be recommended."
     elif len(names) == 1:
+        choice, shown = None, {0: names[0]}
+    else:
+        yield "Too many cells failed for a ranking over the data sets."
+        return
+    if len(names) == 1:
         yield f"{shown[0]} is the only pipeline, so nothing is compared."
+    elif choice is None:
+        yield "No pipeline finished every fold, so none can be recommended."
     else:
         best = "the best" + " without an unproven sampler" * bool(choice.outscored)
         if choice.pipeline == choice.best:
