@@ -125,7 +125,7 @@ def _parse(values: pd.Index, form: str) -> pd.DatetimeIndex:
         return pd.DatetimeIndex(SERIAL_ZERO + seconds.round().astype("timedelta64[s]"))
     dates = _to_datetime(values.where(values.str.contains(r"\d")), form)  # not "now" or "today"
     if form == ISO:
-        dates[~values.str.match(r"\d{4}-?\d\d(?:-|$|\d\d)")] = np.datetime64("NaT")
+        dates[~values.str.match(r"\d{4}-?\d\d(?:-|$|\d\d)")] = np.datetime64("NaT", "us")
     rest = np.flatnonzero(np.isnat(dates))
     matches = zip(rest, map(DATE.fullmatch, values[rest].tolist()), strict=True)
     parts = {at: found for at, found in matches if found}
