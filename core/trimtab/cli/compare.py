@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from trimtab.cli.run import Jobs, Out, run_to_exit
-from trimtab.cli.table_options import READING, ROLES, Flags, Table, with_flags
+from trimtab.cli.table_options import READING, ROLES, RULES, Flags, Table, with_flags
 
 TASK: Flags = {
     "target": (str, "COL", "The column of labels. ARFF and KEEL files declare one."),
@@ -13,13 +13,10 @@ TASK: Flags = {
     "group": (str, "COL", "Keep rows with one value of this column in one fold."),
     "time": (str, "COL", "Test only on rows that are later by this column."),
     "ordered": (bool, "", "The rows are in time order."),
-    "cost": (float, "C", "A missed positive costs as much as C false alarms."),
-    "budget": (float, "SHARE", "Only this share of the rows can be acted on."),
-    "threshold": (float, "RISK", "Act on rows with at least this risk."),
 }
 
 
-@with_flags(TASK | ROLES | READING)
+@with_flags(TASK | RULES | ROLES | READING)
 def compare(
     context: typer.Context,
     table: Table,

@@ -5,10 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from trimtab.cli.compare import TASK
-from trimtab.cli.table_options import Flags, with_flags
+from trimtab.cli.table_options import RULES, Flags, with_flags
 
-RULES: Flags = {name: TASK[name] for name in ("cost", "budget", "threshold")}
 FITTING: Flags = {
     "dataset": (str, "NAME", "Which data set, if the run has several."),
     "pipeline": (str, "NAME", "As the report names it.  [default: the recommended one]"),

@@ -8,8 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from trimtab.cli.fit import RULES
-from trimtab.cli.table_options import READING, Flags, Table, with_flags
+from trimtab.cli.table_options import READING, RULES, Flags, Table, with_flags
 
 SCORING: Flags = {
     "keep": (list[str], "COL", "Carry this column through, beside the ids. Can be repeated."),

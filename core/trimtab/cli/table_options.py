@@ -1,4 +1,4 @@
-"""The flags that every command on a user's table has."""
+"""The flags that the commands on a user's table share."""
 
 import functools
 import inspect
@@ -15,6 +15,11 @@ ROLES: Flags = {
     "drop": (list[str], "COL", "Leave this column out. Can be repeated."),
     "categorical": (list[str], "COL", "Take this column as categories. Can be repeated."),
     "numeric": (list[str], "COL", "Take this column as numbers. Can be repeated."),
+}
+RULES: Flags = {
+    "cost": (float, "C", "A missed positive costs as much as C false alarms."),
+    "budget": (float, "SHARE", "Only this share of the rows can be acted on."),
+    "threshold": (float, "RISK", "Act on rows with at least this risk."),
 }
 READING: Flags = {
     "encoding": (str, "NAME", "Such as utf-8 or cp1252."),
