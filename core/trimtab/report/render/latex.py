@@ -68,11 +68,11 @@ def render(report: Report, path: Path | None = None) -> str:
         parts += [part for block in section.blocks for part in _block(block, draw)]
     body = "\n\n".join(parts)
     # pdfLaTeX stops at a character that its fonts lack. XeLaTeX and LuaLaTeX take any.
-    codes = [f"{ord(each):04X}" for each in sorted(set(body)) if ord(each) > 0xFF]
+    codes = {each: f"{ord(each):04X}" for each in sorted(set(body)) if ord(each) > 0xFF}
     stand_ins = "".join(
-        rf"\ifPDFTeX\ifcsname u8:\detokenize{{{chr(int(code, 16))}}}\endcsname\else"
+        rf"\ifPDFTeX\ifcsname u8:\detokenize{{{character}}}\endcsname\else"
         rf"\DeclareUnicodeCharacter{{{code}}}{{[U+{code}]}}\fi\fi" + "\n"
-        for code in codes
+        for character, code in codes.items()
     )
     return f"{PREAMBLE}{stand_ins}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
 
@@ -92,10 +92,10 @@ def _block(block: Block, draw: Draw) -> Iterator[str]:
     else:
         yield _escape(block.caption) + r"\nopagebreak"
         for start in range(0, len(block.panels), PANELS_PER_PAGE):
-            name = draw(block.panels[start : start + PANELS_PER_PAGE])
-            size = r"width=\linewidth,height=0.85\textheight,keepaspectratio"
-            alone = len(block.panels) - start == 1
-            yield rf"\includegraphics[{size.replace('=', '=0.6', alone)}]{{{name}}}"
+            panels = block.panels[start : start + PANELS_PER_PAGE]
+            share = "0.6" if len(panels) == 1 else ""
+            size = rf"width={share}\linewidth,height=0.85\textheight,keepaspectratio"
+            yield rf"\includegraphics[{size}]{{{draw(panels)}}}"
 
 
 def _tables(table: Table) -> Iterator[str]:
