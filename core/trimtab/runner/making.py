@@ -1,6 +1,7 @@
 """Makes a step from a bound component: its identity, its seeds and its capabilities."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -48,7 +49,9 @@ def make_step(binding: Binding) -> Step:
     elif offer.kind == "metric":
         traits = {key: getattr(component, key) for key in ("needs", "greater_is_better")}
         traits["multiclass"] = component.multiclass
-    provided = library_version(offer.provider) if offer.provider else ""
+    # A local file has no version, and looking for one would read every installed distribution.
+    installed = offer.provider and not Path(offer.plugin).is_absolute()
+    provided = library_version(offer.provider) if installed else ""
     return Step(
         kind=offer.kind,
         label=component.name,
