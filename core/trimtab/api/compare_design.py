@@ -105,7 +105,7 @@ def _understood(dataset: Dataset, sample: Sample) -> Report:
     for name, role in dataset.roles.items():
         by_role.setdefault(role, []).append(name)
     if sample.binary:
-        share = percent(sample.totals[1] / sample.population)
+        share = percent(sample.totals[1] / sum(sample.totals))
         task = f"the positive class is {sample.classes[1]!r}: {sample.counts[1]:,} rows, {share}"
     else:
         task = f"{len(sample.classes)} classes (to find just one, give --positive)"

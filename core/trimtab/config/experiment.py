@@ -140,11 +140,6 @@ class Decision(Section):
             raise PydanticCustomError("one_rule", problem, {"budget": self.budget})
         return self
 
-    def share_of(self, rows: float) -> float:
-        """The budget as a share of a table with that many rows."""
-        assert self.budget is not None
-        return self.budget if self.budget < 1 else min(self.budget / max(rows, 1), 1.0)
-
     @property
     def rule(self) -> str | None:
         return next(iter(self.model_dump(exclude_none=True)), None)

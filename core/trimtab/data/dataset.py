@@ -15,13 +15,14 @@ Role = Literal[
 ]  # fmt: skip
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sampling:
     """How a data set was drawn from a larger table."""
 
     size: int  # the rows that were asked for
     seed: int
     rows: int  # of the whole table
+    stands_for: Any  # how many of those each row of the sample stands for
 
 
 @dataclass(frozen=True, eq=False, repr=False)

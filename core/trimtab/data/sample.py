@@ -11,9 +11,12 @@ import pandas as pd
 
 from trimtab.data.dataset import Dataset
 from trimtab.data.levels import as_names, level_names, named_levels
+from trimtab.data.population import Population
 from trimtab.data.table import Codes, Floats, Levels, Table
 from trimtab.errors import DataError
 from trimtab.memory import require_memory
+
+UNKNOWN = Population(0)
 
 
 def encode(frame: pd.DataFrame, levels: Sequence[Levels] | None = None) -> Table:
@@ -58,9 +61,8 @@ class Sample:
     time: Codes | None = None
     weights: Floats | None = None
     order: Codes | None = None  # as `time`, for the folds that score later rows
-    population: float = 0  # the rows, or the weight, of the whole data set
+    population: Population = UNKNOWN
     source: Codes | None = None  # each row's place in the user's table
-    drawn: bool = False  # whether weights make up for rows that a sample left out
 
     @classmethod
     def from_dataset(cls, dataset: Dataset) -> "Sample":
@@ -89,12 +91,22 @@ class Sample:
         )
         binary, weights = dataset.positive is not None, dataset.weights
         sample = cls(table, codes, classes, binary, groups, time, weights, order)
-        sample.population, index = sum(sample.totals), dataset.X.index
+        index = dataset.X.index
         numbered = index.dtype.kind in "iu" and index.is_unique
         sample.source = index.to_numpy(np.intp) if numbered else np.arange(rows)
-        sample.drawn = dataset.sampling is not None
+        sample.population = Population(float(rows))
+        if dataset.sampling:
+            in_table = np.bincount(codes, dataset.sampling.stands_for)
+            sample.population = Population(
+                float(in_table.sum()), (in_table / sample.counts).tolist()
+            )
         # A row that counts for nothing must not make a class look present in a fold.
         return sample if weights is None or weights.all() else sample.rows(weights.nonzero()[0])
+
+    @property
+    def drawn(self) -> bool:
+        """Whether weights make up for rows that a sample left out."""
+        return bool(self.population.stands_for)
 
     @cached_property
     def counts(self) -> Codes:
@@ -115,7 +127,7 @@ class Sample:
         taken: list[Any] = [None if part is None else part[positions] for part in parts]
         table = self.table.rows(positions) if table is None else table
         rows = Sample(table, self.y[positions], self.classes, self.binary, *taken)
-        rows.population, rows.drawn = self.population, self.drawn
+        rows.population = self.population
         rows.source = None if self.source is None else self.source[positions]
         return rows
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trimtab.config.experiment import Decision
-from trimtab.data.ranking import top_share
+from trimtab.data.population import Population
 from trimtab.data.sample import Sample
 from trimtab.data.table import Codes, Floats
 from trimtab.errors import ContractError
@@ -41,13 +41,16 @@ class Prediction:
             self, **{n: each[positions] for n, each in arrays.items() if each is not None}
         )
 
-    def decide(
-        self, decision: Decision, weights: Floats | None = None, population: float = 0
+    def decide_on(
+        self, decision: Decision, y: Codes, weights: Floats | None, population: Population
     ) -> Codes:
-        """The predicted class of each row. A budget's count is out of `population`, or of these."""
-        if decision.budget is not None and self.score is not None:
-            share = decision.share_of(population or len(self.score))
-            return top_share(self.score, share, weights).astype(np.intp)
+        """`decide` for held-out rows, which get their part of a budget."""
+        if decision.budget is None or self.score is None:
+            return self.decide(decision)
+        return population.flags(decision.budget, self.score, y, weights).astype(np.intp)
+
+    def decide(self, decision: Decision) -> Codes:
+        """The predicted class of each row, under any rule but a budget."""
         if self.probability is None or decision.own:
             assert self.label is not None
             return self.label
@@ -63,7 +66,7 @@ def measure(metric: Step, test: Sample, prediction: Prediction, decision: Decisi
     """One metric's value. Without a multi-class form, it is averaged over the classes."""
     (function, parameters), y = metric.load(), test.y
     if metric.needs == "label":
-        values = prediction.decide(decision, test.weights, test.population)
+        values = prediction.decide_on(decision, y, test.weights, test.population)
     else:
         values = getattr(prediction, metric.needs)
     if test.binary or metric.multiclass:

@@ -133,7 +133,7 @@ def _weighted(sample: Dataset, draw: Draw, seed: int, build: Callable[..., Datas
         weights=draw.weights[rows] * (1 if sample.weights is None else sample.weights),
         notices=(*draw.notices, *sample.notices),
         cautions=(draw.notices[0], *sample.cautions),
-        sampling=Sampling(draw.size, seed, draw.rows),
+        sampling=Sampling(draw.size, seed, draw.rows, draw.weights[rows]),
         redraw=partial(_redrawn, build),
     )
 

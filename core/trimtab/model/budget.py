@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from trimtab.config.experiment import Decision
+from trimtab.data.population import Population
 from trimtab.data.ranking import top_share
 from trimtab.data.table import Codes, Floats
 from trimtab.model.card import Card
@@ -31,7 +32,8 @@ def is_too_small(rows: int, decision: Decision) -> bool:
 def training_cut_off(card: Card) -> float:
     """The score from which the budget had room for a held-out row of training."""
     shares, scores = np.array(card.cut_offs).T
-    cut_off = np.interp(card.decision.share_of(card.population), shares, scores)
+    assert card.decision.budget is not None
+    cut_off = np.interp(card.population.share(card.decision.budget), shares, scores)
     # Where most rows tie at the lowest score, that score must not flag them all.
     return float(max(cut_off, np.nextafter(scores[-1], np.inf)))
 
@@ -40,7 +42,8 @@ def within_budget(card: Card, score: Floats) -> Codes:
     """1 for each row of a whole table that the model's budget flags."""
     if card.cut_offs and is_too_small(len(score), card.decision):
         return (score >= training_cut_off(card)).astype(np.intp)
-    return top_share(score, card.decision.share_of(len(score))).astype(np.intp)
+    assert card.decision.budget is not None
+    return top_share(score, Population(len(score)).share(card.decision.budget)).astype(np.intp)
 
 
 def flag_top(

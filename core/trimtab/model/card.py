@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from trimtab.config.experiment import Calibration, Decision
 from trimtab.data.levels import as_dtype
+from trimtab.data.population import Population
 from trimtab.data.table import Levels
 from trimtab.ingest.schema import Meaning
 
@@ -129,9 +130,8 @@ class Card(Stored):
         return self
 
     @property
-    def population(self) -> float:
-        """The rows of training, or their weight."""
-        return self.evidence.weight or sum(self.counts)
+    def population(self) -> Population:
+        return Population(self.sampled_from or sum(self.counts))
 
     @property
     def rate(self) -> float:

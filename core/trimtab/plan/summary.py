@@ -1,10 +1,11 @@
 """What a run remembers about a data set."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from trimtab.config.writer import plain_entry
 from trimtab.data.dataset import Dataset
+from trimtab.data.population import Population
 from trimtab.data.sample import Sample
 from trimtab.plan.data_requests import Request
 from trimtab.plan.goodness import Goodness
@@ -31,16 +32,21 @@ class DataSummary:
     later_folds: int = 0  # forward in time, if the order matters although the split ignores it
     weight: float | None = None  # of all rows, if they have weights
     totals: list[float] | None = None  # the weight of each class, likewise
-    sampling: dict[str, int] | None = None  # a `Sampling`, if the rows are those of a sample
+    sampling: dict[str, int] | None = None  # the size, seed and rows of a `Sampling`
+    whole: Population | None = None  # unknown in format 1
     cautions: list[str] = field(default_factory=list)
     skipped_checks: list[str] = field(default_factory=list)
     dependence: dict[str, Any] = field(default_factory=dict)
     goodness_of_fit: Goodness | None = None
 
     @property
-    def population(self) -> float:
-        """The rows, or their weight, out of which a budget is counted."""
-        return self.weight or self.rows
+    def population(self) -> Population:
+        return self.whole or Population(self.rows)
+
+    @property
+    def own_weights(self) -> bool:
+        """Whether weights do more than make up for a sample."""
+        return self.weight is not None and (not self.sampling or "weight" in self.roles.values())
 
     @property
     def looks_ahead(self) -> bool:
@@ -51,6 +57,7 @@ class DataSummary:
 def summarise(
     dataset: Dataset, request: Request, sample: Sample, hash: str, folding: dict[str, Any]
 ) -> DataSummary:
+    drawn = dataset.sampling
     by_group = "stratified" if sample.groups is None else "grouped"
     return DataSummary(
         name=dataset.name,
@@ -62,9 +69,10 @@ def summarise(
         binary=sample.binary,
         split=by_group if sample.time is None else "time-ordered",
         **folding,
-        weight=None if sample.weights is None else sample.population,
+        weight=None if sample.weights is None else sum(sample.totals),
         totals=None if sample.weights is None else sample.totals,
-        sampling=asdict(dataset.sampling) if dataset.sampling else None,
+        sampling={"size": drawn.size, "seed": drawn.seed, "rows": drawn.rows} if drawn else None,
+        whole=sample.population,
         cautions=list(dataset.cautions),
         skipped_checks=list(dataset.skipped_checks),
         hash=hash,

@@ -65,10 +65,13 @@ def answer(analysis: Analysis, folder: Path | None) -> list[Section]:
     return [Section(title, blocks) for title, blocks in parts.items() if blocks]
 
 
-def capacity_table(reviews: list[Review], rows: float) -> TextTable:
-    header = ["review", "of all", "catches", "precision", "from a risk of"]
-    cells = [[count(each.share * rows, "row"), *map(percent, each)] for each in reviews]
-    return TextTable("", header, cells, labels=0)
+def capacity_table(reviews: list[Review], total: float, by_weight: bool) -> TextTable:
+    """`total` is the number of rows, or their weight."""
+    header = ["weight" if by_weight else "review", "of all", "catches", "precision"]
+    sizes = (each.share * total for each in reviews)
+    amounts = (f"{size:,.4g}" if by_weight else count(size, "row") for size in sizes)
+    cells = [[amount, *map(percent, each)] for amount, each in zip(amounts, reviews, strict=True)]
+    return TextTable("", [*header, "from a risk of"], cells, labels=0)
 
 
 class _Page:
@@ -162,24 +165,32 @@ class _Page:
     def reviewing(self) -> Iterator[Block]:
         if not self.risks:
             return
-        rows, shares = self.summary.population, list(SHARES)
+        summary, shares = self.summary, list(SHARES)
         if self.decision.budget:  # in place of the nearest share, so the table keeps its length
-            share = self.decision.share_of(rows)
+            share = self._flagged(self.risks).share or shares[0]
             shares[int(np.argmin(np.abs(np.log(np.divide(shares, share)))))] = share
-        yield f"The riskiest rows first, out of {rows:,.0f}:"
-        yield capacity_table(capacity(*self.risks, shares), rows)
+        total = summary.weight or summary.rows
+        whole = f"a weight of {total:,.6g}" if summary.own_weights else f"{total:,.0f}"
+        yield f"The riskiest rows first, out of {whole}:"
+        yield capacity_table(capacity(*self.risks, shares), total, summary.own_weights)
         yield answer_figures.gains(self.risks, self.summary.classes[1])
 
     def _in_cases(self) -> str:
         if not self.risks or self.decision.own:
             return ""
-        y, risks, weights = self.risks
-        rate = np.average(y, weights=weights)
-        shares, rows = np.array([1 - rate, rate]), self.summary.population
-        flags = Prediction(risks, risks, None, shares, shares).decide(self.decision, weights, rows)
-        found, among = review(flags == 1, y, risks, weights), 1000 if rate >= 0.01 else 100_000
+        rate = np.average(self.risks.y, weights=self.risks.weights)
+        found, among = self._flagged(self.risks), 1000 if rate >= 0.01 else 100_000
+        opening = "By weight, of" if self.summary.own_weights else "Of"
         return (
-            f"Of {among:,} rows, {among * rate:,.0f} are {self.summary.classes[1]!r:.40}. "
+            f"{opening} {among:,} rows, {among * rate:,.0f} are {self.summary.classes[1]!r:.40}. "
             f"It flags {among * found.share:,.0f}, "
             f"and so catches {among * rate * found.recall:,.0f} of them."
         )
+
+    def _flagged(self, held_out: risk.Pooled) -> Review:
+        """What the run's rule makes of calibrated risks."""
+        y, risks, weights = held_out
+        shares = np.bincount(y, weights) / weights.sum()
+        made = Prediction(risks, risks, None, shares, shares)
+        flags = made.decide_on(self.decision, y, weights, self.summary.population)
+        return review(flags == 1, *held_out)

@@ -81,7 +81,7 @@ def _scores(check: Check) -> Iterator[Block]:
         text += f" For {listing(losses)}, lower is better."
     text += f" The promise was measured on {promised_on(card)}."
     if (budget := evidence.decision.get("budget", 0)) >= 1:
-        share = percent(min(budget / card.population, 1))
+        share = percent(card.population.share(budget))
         text += f" Both flag the top {share}, as a budget of {budget:,.0f} did in training."
     elif evidence.decision != card.decision.model_dump(exclude_none=True):
         rule = listing(f"{name} = {value:g}" for name, value in evidence.decision.items())
@@ -108,13 +108,14 @@ def _level(card: Card, found: Risk) -> str:
 
 
 def _reviewing(check: Check, risks: Pooled) -> Iterator[Block]:
-    rows, found = risks.weights.sum(), review(check.flags == 1, *risks)
+    found, weighted = review(check.flags == 1, *risks), check.rows.weights is not None
     positives = risks.weights @ risks.y
+    caught = f"{found.recall * positives:,.0f} of {positives:,.0f}"
     yield (
-        f"{describe_rule(check.card)} Here it flags {count(found.share * rows, 'row')}, and so "
-        f"catches {found.recall * positives:,.0f} of {positives:,.0f}. Taking the riskiest first:"
+        f"{describe_rule(check.card)} Here it flags {count(check.flags.sum(), 'row')}, and so "
+        f"catches {caught}{' by weight' if weighted else ''}. Taking the riskiest first:"
     )
-    yield capacity_table(capacity(*risks), rows)
+    yield capacity_table(capacity(*risks), risks.weights.sum(), weighted)
     yield answer_figures.gains(risks, check.rows.classes[1])
 
 

@@ -180,7 +180,8 @@ class _Effects:
 def _facts(card: Card) -> TextTable:
     classes = (f"{label!r} in {n:,}" for label, n in zip(card.labels, card.counts, strict=True))
     settings = "".join(f", {name} = {value}" for name, value in card.tuned.items())
-    weighted = f", with weights that sum to {card.population:,.6g}" if card.evidence.weight else ""
+    weight = card.evidence.weight
+    weighted = f", with weights that sum to {weight:,.6g}" if weight else ""
     facts = {
         "Data": f"{card.dataset}: {sum(card.counts):,} rows{weighted}",
         "Outcome": f"{card.target} is {listing(classes)} of them",

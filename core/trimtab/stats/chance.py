@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from trimtab.config.experiment import Decision
-from trimtab.data.ranking import top_share
 from trimtab.store.record import Record
 
 # One-sided levels of about 0.6% and 5%. The first is strict, as the best of a grid is tested.
@@ -28,18 +26,16 @@ def beats_chance(record: Record, dataset: int, pipeline: int) -> bool | None:
     if aucs.mean() - 0.5 <= MIN_Z * np.sqrt(variance * (1 / len(aucs) + overlap)):
         return False
     budget = record.manifest.rule.get("budget")
-    if budget is None:
-        return True
-    share = Decision(budget=budget).share_of(summary.population)
-    return _flags_well(record, dataset, pipeline, share)
+    return budget is None or _flags_well(record, dataset, pipeline, budget)
 
 
 def _flags_well(record: Record, dataset: int, pipeline: int, budget: float) -> bool:
     """Whether the flagged rows hold more positives than as many drawn at random would."""
     excess = variance = 0.0
+    population = record.manifest.datasets[dataset].population
     for y, weights, prediction in record.out_of_fold[dataset, pipeline]:
         assert prediction.score is not None
-        flags = top_share(prediction.score, budget, weights)
+        flags = population.flags(budget, prediction.score, y, weights)
         excess += y[flags].sum() - flags.sum() * y.mean()
         variance += len(y) * flags.var() * y.var()
     return bool(excess > MIN_BUDGET_Z * np.sqrt(variance))

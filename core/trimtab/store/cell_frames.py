@@ -52,8 +52,8 @@ def predictions(
                 {"row": sources[cell.dataset][unpack(rows)]} if rows else {}
             )
             if decides:
-                part["decision"] = held_out.prediction.decide(
-                    decision, held_out.weights, summary.population
+                part["decision"] = held_out.prediction.decide_on(
+                    decision, held_out.y, held_out.weights, summary.population
                 )
             cells.append(cell)
             parts.append(part)

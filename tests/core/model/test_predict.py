@@ -227,3 +227,27 @@ def test_small_tables_use_the_cut_off_from_training(result, claims, pipeline, gi
     for row, label in (risk.argmax(), "fraud"), (risk.argmin(), "honest"):
         with pytest.warns(UserWarning, match="on 1 row, so .* in training, a risk of 0"):
             assert trimtab.predict(model, new.iloc[[row]])["prediction"].item() == label
+
+
+@pytest.mark.parametrize("sample", ["all", 1000])
+def test_a_count_is_of_rows_whatever_they_weigh(sample):
+    random = np.random.default_rng(0)
+    size = random.normal(size=4000)
+    fraud = size + random.normal(size=4000) > 2
+    table = pd.DataFrame({"size": size, "amount": np.exp(5 + size), "fraud": fraud})
+    dataset = trimtab.build_dataset(table, "fraud", weight="amount", sample=sample)
+    config = {"data": dataset, "decision": {"budget": 200}, "validation": {"repeats": 1}}
+    result = trimtab.run(config)
+    held_out = result.predictions()
+    stands_for = held_out["weight"] / table["amount"].to_numpy()[held_out["row"]]
+    assert stands_for @ held_out["decision"] == pytest.approx(200, abs=0 if sample == "all" else 10)
+    caught = held_out.query("label == 1").groupby("fold")
+    recall = [np.average(fold["decision"], weights=fold["weight"]) for _, fold in caught]
+    np.testing.assert_allclose(result.scores["recall"], recall)
+    assert "out of a weight of" in result.report(details=False)
+
+    model = trimtab.fit(result)
+    assert model.predict(table).sum() == 200
+    check = trimtab.evaluate(model, table)
+    assert "flags 200 rows" in " ".join(check.report().split())
+    assert check.scores.loc["recall", "observed"] == pytest.approx(np.mean(recall), abs=0.05)
