@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeGuard
 
 from trimtab.errors import TrimtabError
 
@@ -52,6 +53,10 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
         raise TrimtabError(f"The output {path} is not a regular file. Give a file name.")
     if any(_is_read(path, Path(source)) for source in inputs):
         raise TrimtabError(f"The output {path} is also an input. Choose another name.")
+
+
+def is_path(value: object) -> TypeGuard[StrPath]:
+    return isinstance(value, str | os.PathLike)
 
 
 def has_wildcards(path: StrPath) -> bool:

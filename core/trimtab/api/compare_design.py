@@ -12,14 +12,14 @@ from trimtab.config.reader import validate
 from trimtab.data.dataset import Dataset
 from trimtab.data.sample import Sample
 from trimtab.errors import DataError
-from trimtab.files import StrPath
+from trimtab.files import StrPath, is_path
 from trimtab.ingest.build_dataset import build_dataset
 from trimtab.ingest.names import find_column
 from trimtab.ingest.roles import LEFT_OUT
 from trimtab.ingest.sampling import AUTO
 from trimtab.memory import require_memory
 from trimtab.plan.plan import sample_of
-from trimtab.plan.user_table import file_loader, is_path, read_columns, whole_table
+from trimtab.plan.user_table import file_loader, read_columns, whole_table
 from trimtab.report import console
 from trimtab.report.document import Notes, Report, Section
 from trimtab.report.wording import percent

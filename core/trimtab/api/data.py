@@ -6,7 +6,7 @@ from typing import Any
 from trimtab.config.experiment import Entry
 from trimtab.data.dataset import Dataset, Listing
 from trimtab.errors import DataError, describe
-from trimtab.plan.data_requests import expand
+from trimtab.plan.data_requests import requests_of
 from trimtab.plugin.discovery import Offer
 from trimtab.plugin.registry import Registry, load_factory
 from trimtab.report.document import Block, Report, Section, TextTable
@@ -30,7 +30,7 @@ def load_all(name: str, /, **parameters: Any) -> list[Dataset]:
     >>> [dataset.name for dataset in load_all("builtin:wine")]
     ['wine']
     """
-    requests = expand(Entry(use=name, **parameters), Registry(), Path.cwd())
+    requests = requests_of(Entry(use=name, **parameters), Registry(), Path.cwd())
     return [dataset for request in requests for dataset in request.load()]
 
 

@@ -13,11 +13,11 @@ from scipy.sparse.csgraph import connected_components
 from trimtab.config.preset import PRESET
 from trimtab.data.sample import encode
 from trimtab.errors import DataError, TrimtabError
-from trimtab.files import StrPath, check_output
+from trimtab.files import StrPath, check_output, is_path
 from trimtab.ingest.cells import in_kind_of
 from trimtab.ingest.names import distinct_names
 from trimtab.plan.goodness import Goodness, checked_part, goodness_of_fit
-from trimtab.plan.user_table import is_path, read_columns
+from trimtab.plan.user_table import read_columns
 from trimtab.plugin.binding import resolve
 from trimtab.report import console, redundancy
 from trimtab.report.document import Report
@@ -124,7 +124,7 @@ def _check_picture(path: Path, table: Any, output: StrPath | None) -> None:
         )
     if output and path.resolve() == Path(output).resolve():
         raise TrimtabError(f"Both output and pairs are {path}. Give each its own file.")
-    check_output(path, [table] if is_path(table) else [])
+    check_output(path, filter(is_path, [table]))
 
 
 def _draw_pairs(found: Dependence, path: Path) -> None:

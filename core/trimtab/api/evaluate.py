@@ -1,10 +1,8 @@
 """Checks a model on new rows whose outcomes are known."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,14 +11,13 @@ import pandas as pd
 from trimtab.api.predict import as_model, files_of
 from trimtab.files import StrPath
 from trimtab.fold.prediction import Prediction
-from trimtab.ingest.cells import as_cells
 from trimtab.model.check import Check, check_scores
 from trimtab.model.drift import Watch
 from trimtab.model.estimator import Model
 from trimtab.model.file import Trust
-from trimtab.model.new_rows import NewRows, open_new, to_table
+from trimtab.model.new_rows import to_table
+from trimtab.model.new_table import NewTable
 from trimtab.model.outcomes import Outcomes
-from trimtab.model.scoring import Batch, file_batches, frame_batch
 from trimtab.report.document import Report
 from trimtab.report.evaluation import evaluation
 from trimtab.report.page import Page, check_page
@@ -93,19 +90,11 @@ def evaluate(
         check_page(out, inputs)
     model = as_model(model, trust)
     card = model.card
-    batches: Iterable[Batch]
     outcomes = Outcomes(card, target, weight, group)
-    if isinstance(table, str | os.PathLike):
-        file, new = open_new(Path(table), card, outcomes.keep, reading, outcomes.meanings)
-        outcomes.locate(new)
-        batches = file_batches(file, new, as_text=True)
-    else:
-        file, cells = None, as_cells(table, reading)
-        new = NewRows(card, list(cells.columns), outcomes.keep, also=outcomes.meanings)
-        outcomes.locate(new)
-        batches = [frame_batch(table, cells, new)]
-    watch, parts = Watch(card.columns, sum(card.counts)), []
-    for carried, values in batches:
+    new = NewTable(table, card, outcomes.keep, reading, outcomes.meanings)
+    outcomes.locate(new.rows)
+    watch, parts = Watch(card), []
+    for carried, values in new.batches():
         encoded = to_table(values.iloc[:, : len(card.columns)], card)
         watch.see(encoded, values)
         outcomes.see(carried, values)
@@ -114,7 +103,7 @@ def evaluate(
     prediction = Prediction.join(parts)
     flags, prediction = model.decide(prediction)[positions], prediction.rows(positions)
     scores = check_scores(card, rows, prediction)
-    notices = [*outcomes.notices, *(file.notices if file else ()), *new.reader.notices]
+    notices = [*outcomes.notices, *new.notices]
     if lost := sorted(card.evidence.scores.keys() - {each.metric for each in scores}):
         notices.append(f"Not measured, as no installed plugin offers it by name: {listing(lost)}.")
     if not card.evidence.promises:
@@ -125,7 +114,7 @@ def evaluate(
     groups = (
         None if rows.groups is None else len(np.unique(rows.groups)) * watch.rows // len(positions)
     )
-    name = new.table if file else "new rows"
+    name = new.rows.table if new.file else "new rows"
     notices += watch.strange_values()
     check = Check(card, name, rows, prediction, flags, scores, watch.drift(groups), notices)
     found = Evaluation(check, inputs)

@@ -1,12 +1,9 @@
 """Refits a pipeline of a run on all rows."""
 
-import os
 import tomllib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from trimtab.api.predict import notify
 from trimtab.api.report import Result, read_run
@@ -14,10 +11,10 @@ from trimtab.config.experiment import Calibration, Experiment
 from trimtab.config.reader import validate
 from trimtab.config.source import Source
 from trimtab.errors import ConfigError, TrimtabError, suggest
-from trimtab.files import StrPath, check_output
+from trimtab.files import StrPath, check_output, is_path
 from trimtab.fold.monitor import Monitor
 from trimtab.model.build_card import LEARNED, complete_card, doubts, draft_card
-from trimtab.model.decision import describe_rule, given_rule, with_rule
+from trimtab.model.decision import given_rule, with_rule
 from trimtab.model.estimator import Model
 from trimtab.model.final_fit import fit_final
 from trimtab.model.more_rows import with_more_rows
@@ -26,9 +23,8 @@ from trimtab.plan.grid import build_grid, registry_for
 from trimtab.plan.plan import Plan
 from trimtab.plan.step import Pipeline
 from trimtab.report import console
-from trimtab.report.wording import number
 from trimtab.store.manifest import Manifest
-from trimtab.wording import count, listing
+from trimtab.wording import listing
 
 
 @console.with_progress
@@ -80,7 +76,7 @@ def fit(
     """
     decision = given_rule(cost, budget, threshold)
     result = result if isinstance(result, Result) else read_run(result)
-    inputs = [*result.inputs(), *([data] if isinstance(data, str | os.PathLike) else [])]
+    inputs = [*result.inputs(), *filter(is_path, [data])]
     if out is not None:
         check_output(out, inputs)
     manifest = result.analysis.manifest
@@ -107,26 +103,6 @@ def fit(
         notices.append(f"To load {out}, these types must be trusted: {', '.join(outside)}.")
     notify(notices, verbose)
     return model
-
-
-def summarise(model: Model) -> list[str]:
-    """What a model is and does, a sentence each."""
-    card, evidence = model.card, model.card.evidence
-    settings = "".join(f", {name} = {value}" for name, value in card.tuned.items())
-    scores = (f"{name} {number(np.nan if x is None else x)}" for name, x in evidence.scores.items())
-    rule = "".join(f", with {name} = {value:g}" for name, value in evidence.decision.items())
-    where = "On later rows" if evidence.split == "time-ordered" else "In cross-validation"
-    rows = f"{sum(card.counts):,}"
-    rows = (
-        f"a sample of {rows} of the {card.sampled_from:,}" if card.sampled_from else f"all {rows}"
-    )
-    return [
-        *(["This model is not shown to beat chance."] if evidence.beats_chance is False else []),
-        f"Fitted {card.pipeline} on {rows} rows of {card.dataset}{settings}.",
-        f"It needs {count(len(card.columns), 'column')}: {listing(model.feature_names_in_, 12)}.",
-        f"{describe_rule(card)} Calibration: {card.calibration}.",
-        f"{where}{rule}: {', '.join(scores)}.",
-    ]
 
 
 def _choose(result: Result, dataset: str | None, pipeline: str | None) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """Loads a saved model, and scores new rows."""
 
-import os
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -11,16 +10,17 @@ from typing import Any
 import pandas as pd
 
 from trimtab.errors import DataError, TrimtabError
-from trimtab.files import StrPath, check_output
-from trimtab.ingest.cells import as_cells, in_kind_of
+from trimtab.files import StrPath, check_output, is_path
+from trimtab.ingest.cells import in_kind_of
 from trimtab.model.budget import is_too_small
 from trimtab.model.decision import describe_small_table, given_rule, with_rule
 from trimtab.model.drift import Watch
 from trimtab.model.estimator import Model
 from trimtab.model.file import Trust, read_model
-from trimtab.model.new_rows import NewRows, open_new
-from trimtab.model.scoring import file_batches, frame_batch, score_batches
+from trimtab.model.new_table import NewTable
+from trimtab.model.scoring import score_batches
 from trimtab.model.scoring_parts import Job, Runner, in_process, is_folder, score_parts
+from trimtab.plugin import protocols
 from trimtab.report import console
 from trimtab.wording import listing
 
@@ -44,7 +44,7 @@ def load_model(path: StrPath, trust: Trust = ()) -> Model:
 
 
 def as_model(model: Model | StrPath, trust: Trust) -> Model:
-    if isinstance(model, str | os.PathLike):
+    if is_path(model):
         return load_model(model, trust)
     if not isinstance(model, Model):
         raise TrimtabError(
@@ -56,8 +56,7 @@ def as_model(model: Model | StrPath, trust: Trust) -> Model:
 
 def files_of(model: Model | StrPath, table: Any = None) -> list[StrPath]:
     """The files that no output may replace."""
-    given = [each for each in (model, table) if isinstance(each, str | os.PathLike)]
-    return [*given, *(model.inputs if isinstance(model, Model) else ())]
+    return [*filter(is_path, (model, table)), *(model.inputs if isinstance(model, Model) else ())]
 
 
 @console.with_progress
@@ -125,29 +124,25 @@ def predict(
     model = as_model(model, trust)
     model = Model(with_rule(model.card, decision), model.fitted)
     card, keep = model.card, [keep] if isinstance(keep, str) else keep
-    watch = Watch(card.columns, sum(card.counts))
-    if isinstance(table, str | os.PathLike):
-        file, new = open_new(path := Path(table).expanduser().absolute(), card, keep, reading)
-        to_file = out is not None and not is_folder(Path(out), file)
-        as_text = to_file and Path(out or "").suffix.lower() not in (".parquet", ".xlsx")
-        if out is not None and (scheduler is not None or hasattr(file, "parts")):
-            with _runner(scheduler) as runner:
-                job = Job(model, new, reasons, as_text)
-                said = score_parts(job, path, file, Path(out).absolute(), watch, runner)
-            scored: Any = watch.rows
-        else:
-            parts = score_batches(model, file_batches(file, new, as_text), watch, reasons)
-            scored, said = pd.concat(parts) if out is None else file.write(out, parts), []
-        notices = list(dict.fromkeys([*file.notices, *new.reader.notices, *said]))
-    elif out is not None:
+    if out is not None and not is_path(table):
         raise DataError("The option 'out' is for a file, not for a frame.")
+    new, watch, said = NewTable(table, card, keep, reading), Watch(card), []
+    if not (file := new.file) or out is None:
+        scored: Any = pd.concat(score_batches(model, new.batches(as_text=False), watch, reasons))
+        scored = scored if file else in_kind_of(table, scored)
     else:
-        cells = as_cells(table, reading)
-        new = NewRows(card, list(cells.columns), keep)
-        [scored] = score_batches(model, [frame_batch(table, cells, new)], watch, reasons)
-        scored, notices = in_kind_of(table, scored), list(new.reader.notices)
+        out = Path(out).absolute()
+        as_text = not is_folder(out, file) and out.suffix.lower() not in (".parquet", ".xlsx")
+        if scheduler is None and protocols.parts(file) is None:
+            scored = file.write(out, score_batches(model, new.batches(as_text), watch, reasons))
+        else:
+            with _runner(scheduler) as runner:
+                job = Job(model, new.rows, reasons, as_text)
+                said = score_parts(job, new.path, file, out, watch, runner)
+            scored = watch.rows
+    notices = list(dict.fromkeys([*new.notices, *said]))
     labelled = table.index.names if isinstance(table, pd.DataFrame) else []
-    if absent := [repr(name) for name in new.absent_ids if name not in labelled]:
+    if absent := [repr(name) for name in new.rows.absent_ids if name not in labelled]:
         notices.append(
             f"The output lacks the id {listing(absent)}, which is absent from the table. To carry "
             "another column through, use --keep."

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,16 @@ import pandas as pd
 from trimtab.config.preset import PRESET
 from trimtab.data.sample import encode
 from trimtab.errors import ConfigError, DataError
-from trimtab.files import StrPath, check_output
+from trimtab.files import StrPath, check_output, is_path
 from trimtab.fold.monitor import Monitor
-from trimtab.ingest.cells import as_cells, in_kind_of
+from trimtab.ingest.cells import in_kind_of
 from trimtab.ingest.labels import choose_positive, clean_labels
 from trimtab.ingest.names import find_column
 from trimtab.ingest.roles import Columns
 from trimtab.model.rebuilding import check_all_rows
 from trimtab.plan.build_step import make_step
 from trimtab.plan.step import Step
-from trimtab.plan.user_table import is_path, read_columns
+from trimtab.plan.user_table import read_columns
 from trimtab.plugin import protocols
 from trimtab.plugin.binding import bind, resolve
 from trimtab.plugin.component import Dropped
@@ -148,9 +147,9 @@ def _hold_on_all_rows(
     found: list[Dropped], columns: Columns, X: pd.DataFrame, reducer: Any
 ) -> tuple[list[Dropped], list[str]]:
     """The drops that every row bears out. Keeping the others takes nothing from their formulas."""
-    floor, space = (getattr(reducer, name, None) for name in SHORT_PARAMETERS)
-    r2 = check_all_rows(columns, X, reducer, (each.column for each in found), space == "copula")
-    failed = [name for name in r2 if name not in X or r2[name] < (floor or -np.inf)]
+    floor, on_ranks = protocols.floor(reducer)
+    r2 = check_all_rows(columns, X, reducer, (each.column for each in found), on_ranks)
+    failed = [name for name in r2 if name not in X or r2[name] < floor]
     notices = ["Each R² is that of all rows."] if r2.keys() - failed else []
     if failed:
         notices.append(f"Kept, as redundant only in the sample: {listing(failed, len(failed))}.")
@@ -167,24 +166,21 @@ def _for_model(
     reading: dict[str, Any],
 ) -> Reduced:
     from trimtab.api.predict import as_model, files_of
-    from trimtab.model.new_rows import NewRows, open_new
+    from trimtab.model.new_table import NewTable
 
     if output and not is_path(table):
         raise DataError("The option 'output' is for a file, not for a frame.")
     if output:
         check_output(output, files_of(model, table))
     card = as_model(model, trust).card
-    if is_path(table):
-        file, new = open_new(Path(table), card, keep, reading)
-        names = list(file.columns)
-    else:
-        names = list(as_cells(table, reading).columns)
-        new = NewRows(card, names, keep)
-    kept = [name for name in names if name in new.kinds or name == card.target]
-    found = [Dropped(name, "the model does not need it") for name in names if name not in kept]
+    new = NewTable(table, card, keep, reading)
+    kept = [name for name in new.columns if name in new.rows.kinds or name == card.target]
+    found = [
+        Dropped(name, "the model does not need it") for name in new.columns if name not in kept
+    ]
     dropped = pd.DataFrame(map(asdict, found), columns=REASON_COLUMNS).assign(held_out_r2=np.nan)
-    if output:
-        file.copy_columns(output, kept)
+    if output and new.file:
+        new.file.copy_columns(output, kept)
     report = redundancy.reduction(kept, dropped, [], [], [])
     return Reduced(kept, in_kind_of(table, dropped), [], [], [], report)
 

@@ -138,9 +138,9 @@ def _compute(
     from trimtab.execute.tasks import count_missing, make_tasks, register
     from trimtab.store.manifest import Manifest
 
-    manifest = Manifest.of(plan)
+    manifest = Manifest.of(plan, earlier := store.manifest())
     if folder:
-        previous = earlier.config if (earlier := store.manifest()) else None
+        previous = earlier.config if earlier else None
         run_folder.begin(folder, manifest.config, previous, plan.experiment.source.path)
     total = register(plan, manifest, store)
     missing = sum(count_missing(plan, store).values())

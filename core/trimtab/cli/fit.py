@@ -28,8 +28,8 @@ def fit(
     """Refit a run's pipeline on all rows, and save it as a model."""
     from trimtab.api import fit as api
     from trimtab.report import console
-    from trimtab.report.document import Report
+    from trimtab.report.explanation import summary
 
     model = api.fit(folder, out=output, verbose=True, **options)
-    console.show(Report("", api.summarise(model), []))
+    console.show(summary(model.card))
     console.say(f"\nWrote {output}.")

@@ -115,7 +115,6 @@ def working_registry(files: list[Path] | None) -> "Registry":
     from trimtab.plugin.registry import Registry
 
     registry = Registry(files or ())
-    for broken in registry.broken:
-        if broken.plugin in [str(file.resolve()) for file in files or ()]:
-            raise ConfigError(f"The plugin {broken.provider} is broken: {broken.reason}")
+    for file in files or ():
+        registry.require(file)
     return registry

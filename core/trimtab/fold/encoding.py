@@ -67,6 +67,10 @@ class Encoding:
             firsts += width
         return encoded
 
+    def sources(self, table: Table) -> Codes:
+        """The column of `table` behind each column of `one_hot`."""
+        return np.array([*table.numeric, *np.repeat(table.categorical, self.widths)], np.intp)
+
     def snap(self, encoded: Floats, like: Table) -> Table:
         """Undo `one_hot`, taking the nearest real level where a sampler has blended them."""
         numbers, *blocks, _ = np.hsplit(encoded, np.cumsum([len(like.numeric), *self.widths]))

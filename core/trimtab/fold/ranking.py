@@ -20,7 +20,7 @@ def rank_columns(train: Sample, step: Step, reducer: Any, filling: Imputation | 
     sources = np.array(filling.sources(train.table) if filling else range(len(table.names)))
     if table.categorical and "categories" not in step.accepts:
         encoding = Encoding.fit(table)
-        owners = [*table.numeric, *np.repeat(table.categorical, encoding.widths)]
+        owners = encoding.sources(table)
         names = [table.names[at] for at in table.numeric]
         names += [f"{table.names[at]} {slot}" for slot, at in enumerate(owners)][len(names) :]
         table, sources = Table.from_numbers(encoding.one_hot(table), names), sources[owners]

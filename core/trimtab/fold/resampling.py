@@ -48,13 +48,13 @@ def resample(
         table = encoding.snap(check_array(output[0], shape, step.owner, missing=gaps), table)
     y = check_labels(output[1], len(table), len(train.classes), step.owner)
     table = filling.restore_gaps(table) if filling else table
-    made_rows = _with_all_classes(replace(_traced(train, table, sampler, step), y=y), step)
-    counts = made_rows.counts
+    resampled = _with_all_classes(replace(_traced(train, table, sampler, step), y=y), step)
+    counts = resampled.counts
     if train.drawn and "weights" not in step.accepts and counts.min() >= BALANCED * counts.max():
         # It would have balanced the whole table too, which the weights of a sample would undo.
-        assert made_rows.weights is not None
-        return replace(made_rows, weights=made_rows.weights * (counts / made_rows.totals)[y])
-    return made_rows
+        assert resampled.weights is not None
+        return replace(resampled, weights=resampled.weights * (counts / resampled.totals)[y])
+    return resampled
 
 
 def thin(train: Sample, steps: list[Step], seed: tuple[int, ...], monitor: Monitor) -> Sample:

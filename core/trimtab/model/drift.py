@@ -1,7 +1,6 @@
 """Says where new rows are unlike those of training, by the population stability index."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from scipy.special import chdtrc, rel_entr
 
 from trimtab.data.levels import MISSING_LEVEL, level_names
 from trimtab.data.table import Floats, Table
-from trimtab.model.card import Column
+from trimtab.model.card import Card, Column
 from trimtab.model.explanations.units import rounded, written
 from trimtab.model.outline import OUTLINED_ROWS, bin_shares
 from trimtab.wording import listing
@@ -32,9 +31,9 @@ class Drift(NamedTuple):
 class Watch:
     """Counts the rows of a stream in the bins of training."""
 
-    def __init__(self, columns: Sequence[Column], training_rows: int) -> None:
-        self.columns = columns
-        self.training_rows = training_rows
+    def __init__(self, card: Card) -> None:
+        self.columns = columns = card.columns
+        self.training_rows = sum(card.counts)
         self.rows = 0
         # For each level and then unseen ones, or between the cuts and then for gaps.
         self.counts = [np.zeros(len(c.levels or [*c.cuts, None]) + 1, np.intp) for c in columns]

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.linalg import orth
 
 from trimtab.config.preset import PRESET
+from trimtab.data.positions import sample_rows
 from trimtab.data.table import Floats, Table
 from trimtab.fold.encoding import Encoding
 from trimtab.plugin import protocols
@@ -22,7 +23,7 @@ NO_SIGNAL = "no signal found beyond the kept columns"
 
 def explain_dropped(table: Table, kept: list[str]) -> list[Dropped]:
     """Each other column is rebuilt from kept ones, a stand-in for one, or has no signal found."""
-    table = table.rows(np.sort(np.random.default_rng(0).permutation(len(table))[:MAX_ROWS]))
+    table = table.rows(sample_rows(np.arange(len(table)), MAX_ROWS))
     design, owners = _standard_ranks(table)
     stays = np.isin(table.names, kept)
     variances = np.maximum(np.bincount(owners, np.square(design).sum(axis=0), len(stays)), 1e-12)
@@ -51,8 +52,7 @@ def _standard_ranks(table: Table) -> tuple[Floats, np.ndarray]:
     ranks = pd.DataFrame(table.numbers).rank(pct=True).fillna(0.5).to_numpy()
     encoding = Encoding.fit(table)
     design = encoding.one_hot(table.with_values(ranks))
-    owners = np.array([*table.numeric, *np.repeat(table.categorical, encoding.widths)], np.intp)
-    return design - design.mean(axis=0), owners
+    return design - design.mean(axis=0), encoding.sources(table)
 
 
 def _formulas(frame: pd.DataFrame, kept: list[str]) -> dict[str, Dropped]:

@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from pydantic import ValidationError
 
-from trimtab.data.table import Table
 from trimtab.errors import StoreError, describe
 from trimtab.files import StrPath, atomic_write
 from trimtab.fold.fitted import Fitted
@@ -21,6 +19,7 @@ from trimtab.fold.prediction import Prediction
 from trimtab.memory import require_memory
 from trimtab.model import format_1
 from trimtab.model.card import Card, Stored
+from trimtab.model.outline import made_up_rows
 from trimtab.model.records import from_record, to_record
 from trimtab.plan.versions import library_version
 from trimtab.plugin.registry import Registry
@@ -173,12 +172,5 @@ def _type_names(trust: Trust) -> set[str]:
 
 
 def _probe(card: Card, fitted: Fitted) -> Prediction:
-    """The output for made-up rows, some with gaps."""
-    random = np.random.default_rng(0)
-    columns = [
-        pd.Categorical(random.choice(column.levels, 32), dtype=column.dtype)
-        if column.levels
-        else random.choice([*column.cuts, np.nan], 32)
-        for column in card.columns
-    ]
-    return fitted.apply(Table.from_columns(card.names, columns))
+    """The output for made-up rows."""
+    return fitted.apply(made_up_rows(card.columns, 32, gaps=True))

@@ -35,21 +35,16 @@ def final_trainer(sample: Sample, protocol: Protocol, monitor: Monitor) -> Train
 def final_columns(sample: Sample, reducer: Step, protocol: Protocol) -> list[str]:
     """The columns that `fit_final` keeps with this selector."""
     with _global_seeds_kept():
-        return (
-            final_trainer(sample.in_time_order(), protocol, Monitor())
-            .reduce(reducer)
-            .train.table.names
-        )
+        trainer = final_trainer(sample.in_time_order(), protocol, Monitor())
+        return trainer.reduce(reducer).train.table.names
 
 
 def fit_final(
     sample: Sample, pipeline: Pipeline, protocol: Protocol, monitor: Monitor
 ) -> tuple[Fitted, Sample, list[tuple[float, float]]]:
     """The fitted pipeline, the sample with just the columns that it reads, and its `cut_offs`."""
-    sample, trainer = (
-        sample.in_time_order(),
-        partial(final_trainer, protocol=protocol, monitor=monitor),
-    )
+    sample = sample.in_time_order()
+    trainer = partial(final_trainer, protocol=protocol, monitor=monitor)
     with _global_seeds_kept():
         sample = thin(sample, pipeline.thinners, (protocol.seed, 0, 0), monitor)
         whole = trainer(sample)

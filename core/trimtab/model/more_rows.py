@@ -34,10 +34,9 @@ def with_more_rows(
         narrow = replace(pipeline, reducer=None)
     if changed := [name for name in names if larger.roles.get(name) != dataset.roles[name]]:
         fact = f"the column {changed[0]!r} has another role"
-    elif (rows := sample_of(replace(larger, X=larger.X[names]), experiment)[0]).classes == (
-        sample.classes
-    ):
-        return larger, rows, narrow, []
     else:
+        rows, _ = sample_of(replace(larger, X=larger.X[names]), experiment)
+        if rows.classes == sample.classes:
+            return larger, rows, narrow, []
         fact = "there are other classes"
     return dataset, sample, pipeline, [f"Among more rows {fact}, so the run's sample is used."]

@@ -51,8 +51,11 @@ def bin_shares(column: Column) -> Floats:
     return np.append(between * (1 - column.missing), column.missing)
 
 
-def made_up_rows(columns: Sequence[Column], rows: int) -> Table:
-    """Rows in which each column is spread evenly as in training, and unrelated to the others."""
+def made_up_rows(columns: Sequence[Column], rows: int, gaps: bool = False) -> Table:
+    """Rows in which each column is spread evenly as in training, and unrelated to the others.
+
+    With `gaps` the first row has no number, as later rows may have gaps that training had not.
+    """
     random = np.random.default_rng(0)
     cells: list[Any] = []
     for column in columns:
@@ -62,7 +65,10 @@ def made_up_rows(columns: Sequence[Column], rows: int) -> Table:
             cells.append(pd.Categorical.from_codes(bins, dtype=column.dtype))
         else:
             cells.append(np.append(column.medians or _middles(column), np.nan)[bins])
-    return Table.from_columns([column.name for column in columns], cells)
+    table = Table.from_columns([column.name for column in columns], cells)
+    if gaps:
+        table.numbers[0] = np.nan
+    return table
 
 
 def _edges(ordered: Floats) -> np.ndarray:

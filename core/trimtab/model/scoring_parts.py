@@ -3,7 +3,7 @@
 import copy
 import json
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,8 +22,10 @@ from trimtab.model.budget import within_budget
 from trimtab.model.drift import Watch
 from trimtab.model.estimator import Model
 from trimtab.model.new_rows import NewRows
-from trimtab.model.scoring import file_batches, score_batches
+from trimtab.model.new_table import file_batches
+from trimtab.model.scoring import score_batches
 from trimtab.plan.versions import digest
+from trimtab.plugin import protocols
 from trimtab.progress import shown_by, track
 
 RECEIPTS = "_scored"  # readers of Parquet folders pass over such a name
@@ -57,7 +59,8 @@ def in_process(function: Callable[..., Any], job: Any, parts: Sequence[Any]) -> 
 
 def is_folder(out: Path, file: TableFile) -> bool:
     """Whether the output gets a file for each part of the table."""
-    return hasattr(file, "parts") and (out.is_dir() or not (out.suffix or out.exists()))
+    named_as_one = out.is_dir() or not (out.suffix or out.exists())
+    return named_as_one and protocols.parts(file) is not None
 
 
 def score_parts(
@@ -102,8 +105,7 @@ def _plan(job: Job, table: Path, file: Any, work: Path, folder: Path | None) -> 
     card, parts, finals = job.model.card, [], set()
     options = list(job.new.kinds.items()), job.new.carried, job.reasons, job.as_text
     identity = digest(card.model_dump_json(), repr(options), repr(sorted(file.settings.items())))
-    files: Mapping[Path, Any] = getattr(file, "parts", {Path(table.name): file})
-    for name, each in files.items():
+    for name, each in (protocols.parts(file) or {Path(table.name): file}).items():
         state = Path(getattr(each, "path", table)).stat()
         key = digest(identity, name.as_posix(), state.st_size, state.st_mtime_ns)
         final = folder and folder / name.with_suffix(".parquet")
@@ -134,7 +136,7 @@ def _check(job: Job, part: Part) -> int:
 
 def _score(job: Job, part: Part) -> None:
     card, new = job.model.card, copy.deepcopy(job.new)  # what one part shows binds no other
-    watch, scores = Watch(card.columns, sum(card.counts)), list[Floats]()
+    watch, scores = Watch(card), list[Floats]()
     batches = file_batches(part.file, new, job.as_text)
     final = part.final and part.final.relative_to(part.receipt.parents[1])
     # A column that the path gives, as in year=2020, would clash with a copy in the file.

@@ -12,15 +12,16 @@ from trimtab.config.writer import plain_entry
 from trimtab.data.dataset import Dataset
 from trimtab.data.sample import Sample
 from trimtab.errors import DataError, TrimtabError, describe
+from trimtab.files import is_path
 from trimtab.ingest.build_dataset import build_dataset
 from trimtab.ingest.cells import as_cells
 from trimtab.ingest.options import ValueOptions, split_options
 from trimtab.ingest.roles import infer_roles
 from trimtab.ingest.sampling import ALL, read_sample, sample_size
-from trimtab.plan.data_requests import Request, expand
+from trimtab.plan.data_requests import Request, requests_of
 from trimtab.plan.plan import sample_of
 from trimtab.plan.summary import DataSummary
-from trimtab.plan.user_table import is_path, whole_table
+from trimtab.plan.user_table import whole_table
 from trimtab.plugin.registry import Registry
 
 Data: TypeAlias = Any  # a Dataset, a frame or a path
@@ -77,7 +78,7 @@ class Finder:
             )
 
     def _request(self, entry: dict[str, Any]) -> Request:
-        return expand(Entry(**entry), self.registry, self.experiment.source.folder)[0]
+        return requests_of(Entry(**entry), self.registry, self.experiment.source.folder)[0]
 
     @property
     def _drawn(self) -> dict[str, Any]:

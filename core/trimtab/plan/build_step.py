@@ -18,6 +18,7 @@ from trimtab.plugin import protocols
 from trimtab.plugin.binding import Binding, Measure, bind
 from trimtab.plugin.contracts import METHODS, check_methods
 from trimtab.plugin.registry import Registry
+from trimtab.plugin.values import is_estimator
 
 # An edited module stays as it was in a process that has imported it.
 _versions_first_seen: dict[str, str] = {}
@@ -56,7 +57,7 @@ def make_step(binding: Binding) -> Step:
             "traces_rows": component.traces_rows or protocols.traces_rows(estimator),
             "gives_weights": component.gives_weights,
             "thins": component.thins,
-            "keeps_prior": hasattr(estimator, "predict_proba")
+            "keeps_prior": "probability" in protocols.outputs(estimator)
             and component.rebalanced_by is not None
             and parameters.keys().isdisjoint(component.rebalanced_by),
         }
@@ -119,10 +120,9 @@ def _accepted(binding: Binding, estimator: Any) -> frozenset[str]:
 
 def _open_seeds(binding: Binding, estimator: Any) -> tuple[str, ...]:
     """The unset seeds, nested ones too. An empty name stands for the factory's own argument."""
-    found = estimator.get_params(deep=True) if hasattr(estimator, "get_params") else {}
     names = [
         name
-        for name, value in found.items()
+        for name, value in _all_parameters(estimator).items()
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
     own = binding.signature.parameters.get("random_state")
@@ -133,10 +133,14 @@ def _open_seeds(binding: Binding, estimator: Any) -> tuple[str, ...]:
 
 def _draws_globally(estimator: Any) -> bool:
     """Whether it holds a function that takes a seed, which it has no way to pass on."""
-    found = estimator.get_params(deep=True) if hasattr(estimator, "get_params") else {}
-    functions = (each for each in found.values() if isinstance(each, FunctionType | partial))
+    found = _all_parameters(estimator).values()
+    functions = (each for each in found if isinstance(each, FunctionType | partial))
     seeds = (inspect.signature(each).parameters.get("random_state") for each in functions)
     return any(seed and seed.default is None for seed in seeds)
+
+
+def _all_parameters(estimator: Any) -> dict[str, Any]:
+    return estimator.get_params(deep=True) if is_estimator(estimator) else {}
 
 
 def _outline(value: Any) -> Any:

@@ -73,11 +73,11 @@ def requests_for(experiment: Experiment, registry: Registry) -> list[Request]:
     requests = []
     for index, entry in enumerate(experiment.data):
         with placed(experiment, "data", index):
-            requests += expand(entry, registry, experiment.source.folder)
+            requests += requests_of(entry, registry, experiment.source.folder)
     return requests
 
 
-def expand(entry: Entry, registry: Registry, folder: Path) -> list[Request]:
+def requests_of(entry: Entry, registry: Registry, folder: Path) -> list[Request]:
     """The calls behind one entry: several if a path in it is a glob."""
     if entry.tune or entry.sweep:
         raise ConfigError("A data set cannot be tuned or swept. Write an entry for each.")

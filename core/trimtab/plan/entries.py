@@ -27,7 +27,7 @@ SIZE = Parameter("size", Annotated[int, Field(ge=1)] | Annotated[float, Field(gt
 Settings = Sequence[tuple[str, Any]]
 
 
-def expand(
+def steps_of(
     registry: Registry, kind: Kind, entry: Entry, frontier: Frontier, spell_out: bool = False
 ) -> list[Step]:
     """One step for each combination of an entry's swept values."""
@@ -105,7 +105,7 @@ def _chains(registry: Registry, kind: Kind, entry: Entry, frontier: Frontier) ->
         raise ConfigError(f"Got a list; expected one {kind}. Only samplers can be chained.")
     for key in [*entry.parameters, *entry.tune, *entry.sweep]:
         raise ParameterError(key, f"A chain takes only a label. Give {key!r} to one of its links.")
-    arms = [expand(registry, kind, link, frontier, spell_out=True) for link in entry.links]
+    arms = [steps_of(registry, kind, link, frontier, spell_out=True) for link in entry.links]
     check_count(math.prod(map(len, arms)), "chains")
     chains = []
     for chosen in itertools.product(*arms):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trimtab.data.positions import sample_rows
 from trimtab.data.table import Floats, Table
 from trimtab.errors import DataError
 from trimtab.plugin.binding import bind
@@ -40,11 +41,9 @@ class Goodness:
 
 def checked_part(table: Table) -> Table:
     """A fixed random choice of the rows and numeric columns, if there are too many."""
-    rng = np.random.default_rng(0)
-    rows = np.sort(rng.choice(len(table), min(len(table), CHECKED_ROWS), replace=False))
-    numbers = table.numbers[rows]
-    slots = np.flatnonzero(np.fmax.reduce(numbers) > np.fmin.reduce(numbers))
-    slots = np.sort(rng.permutation(slots)[:CHECKED_COLUMNS])
+    numbers = table.numbers[sample_rows(np.arange(len(table)), CHECKED_ROWS)]
+    varying = np.flatnonzero(np.fmax.reduce(numbers) > np.fmin.reduce(numbers))
+    slots = sample_rows(varying, CHECKED_COLUMNS)
     return Table.from_numbers(numbers[:, slots], [table.names[table.numeric[at]] for at in slots])
 
 

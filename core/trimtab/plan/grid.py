@@ -15,7 +15,7 @@ from trimtab.config.preset import PRESET
 from trimtab.config.writer import written_entry
 from trimtab.errors import ConfigError, describe, suggest
 from trimtab.plan.build_step import make_step
-from trimtab.plan.entries import check_count, expand
+from trimtab.plan.entries import check_count, steps_of
 from trimtab.plan.step import CHAIN, Pipeline, Protocol, Step, Swept, pipeline_name
 from trimtab.plugin.binding import bind
 from trimtab.plugin.component import Kind
@@ -85,10 +85,9 @@ def registry_for(experiment: Experiment) -> Registry:
         make_importable((experiment.source.folder / folder).resolve())
     files = [(experiment.source.folder / file).resolve() for file in experiment.plugins]
     registry = Registry(files)
-    for broken in registry.broken:
-        if broken.plugin in (names := [str(file) for file in files]):
-            with placed(experiment, "plugins", names.index(broken.plugin)):
-                raise ConfigError(f"The plugin {broken.provider} is broken: {broken.reason}")
+    for index, file in enumerate(files):
+        with placed(experiment, "plugins", index):
+            registry.require(file)
     return registry
 
 
@@ -100,7 +99,7 @@ def build_grid(experiment: Experiment, registry: Registry) -> Grid:
         experiment, list(itertools.starmap(Pipeline, itertools.product(*arms)))
     )
     with placed(experiment, "prepare", "imputer"):
-        [imputer] = expand(registry, "imputer", experiment.prepare.imputer, experiment.frontier)
+        [imputer] = steps_of(registry, "imputer", experiment.prepare.imputer, experiment.frontier)
     metrics = _metrics(experiment, registry)
     for classifier in arms[2]:
         _check_outputs(experiment, classifier, metrics)
@@ -156,7 +155,7 @@ def _steps(experiment: Experiment, registry: Registry, kind: Kind) -> list[Any]:
                     raise ConfigError(f"{NONE!r} takes no label and no parameters.")
                 made: list[Any] = [None]
             else:
-                made = expand(
+                made = steps_of(
                     registry,
                     kind,
                     entry,

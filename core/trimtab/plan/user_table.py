@@ -1,13 +1,12 @@
 """Opens a user's table for the commands that need no Dataset."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from trimtab.config.preset import PRESET
 from trimtab.errors import DataError
-from trimtab.files import StrPath, check_output, is_pattern
+from trimtab.files import StrPath, check_output, is_path, is_pattern
 from trimtab.ingest.cells import as_cells
 from trimtab.ingest.options import RoleOptions, split_options
 from trimtab.ingest.roles import Columns, infer_roles
@@ -26,10 +25,6 @@ def file_loader(name: str | None) -> Offer:
 def whole_table(loader: Offer, path: Path) -> dict[str, Any]:
     """The options with which a loader takes a pattern of files as one table."""
     return {"combine": True} if loader.component.large_tables and is_pattern(path) else {}
-
-
-def is_path(table: Any) -> bool:
-    return isinstance(table, str | os.PathLike)
 
 
 def read_columns(

@@ -5,6 +5,8 @@ Each function asks for one member, and gives a neutral answer if the component l
 
 import inspect
 import sys
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -174,6 +176,11 @@ def refitted(reducer: Any, X: Any) -> Any:
     return reducer.refit(X) if hasattr(reducer, "refit") else None
 
 
+def floor(reducer: Any) -> tuple[float, bool]:
+    """`min_r2`: how well it rebuilds what it drops. With `space="copula"` that is on ranks."""
+    return getattr(reducer, "min_r2", None) or -np.inf, getattr(reducer, "space", "") == "copula"
+
+
 def has_record(estimator: Any) -> bool:
     """`to_record()` gives the fitted state as a dict, which the class's `from_record` takes."""
     return hasattr(type(estimator), "to_record") and hasattr(type(estimator), "from_record")
@@ -182,6 +189,11 @@ def has_record(estimator: Any) -> bool:
 def declared_target(file: Any) -> str | None:
     """`target`: the column of labels, if an open file's format declares one."""
     return getattr(file, "target", None)
+
+
+def parts(file: Any) -> Mapping[Path, Any] | None:
+    """`parts`: if an open table is in several files, each one by its relative path."""
+    return getattr(file, "parts", None)
 
 
 def runs_in_process(package: str) -> bool:

@@ -105,7 +105,8 @@ class _Effects:
         key += " ×2 doubles the odds." if self.on_odds else ""
         cells = [self._summary(*each) for each in self.columns]
         shown = len(cells) if self.details else LISTED
-        sketch = TextTable(key, header + ["for"] * (not self.card.binary), cells, 1, True, shown)
+        header += [] if self.card.binary else ["for"]
+        sketch = TextTable(key, header, cells, 1, True, shown)
         if len(self.columns) > DRAWN:
             caption += f" These are the first {DRAWN} of {len(self.columns):,}."
         return Figure(caption, [chart], sketch)
@@ -179,14 +180,13 @@ class _Effects:
 
 def _facts(card: Card) -> TextTable:
     classes = (f"{label!r} in {n:,}" for label, n in zip(card.labels, card.counts, strict=True))
-    settings = "".join(f", {name} = {value}" for name, value in card.tuned.items())
     weight = card.evidence.weight
     weighted = f", with weights that sum to {weight:,.6g}" if weight else ""
     facts = {
         "Data": f"{card.dataset}: {sum(card.counts):,} rows{weighted}",
         "Outcome": f"{card.target} is {listing(classes)} of them",
         "Fitted": f"{card.date or 'On an unknown date'}, by Trimtab {card.versions.get('trimtab')}",
-        "Method": f"{card.pipeline}{settings}",
+        "Method": f"{card.pipeline}{_settings(card)}",
         "Columns": listing(card.names, 40),
         "Rule": describe_rule(card),
         "Risks": CALIBRATIONS[card.calibration] if card.gives_probability else "It gives none.",
@@ -202,8 +202,7 @@ def _promised(card: Card) -> TextTable:
         rows.append(
             [name, score_with_interval(score, *((known and known.interval) or (np.nan,) * 2))]
         )
-    rule = "".join(f", with {name} = {value:g}" for name, value in evidence.decision.items())
-    caption = f"Promised scores, measured on {promised_on(card)}{rule}."
+    caption = f"Promised scores, measured on {promised_on(card)}{_rule(card)}."
     return TextTable(caption, ["metric", "score (95% interval)"], rows, prose=True)
 
 
@@ -220,3 +219,28 @@ def _limits(card: Card) -> Iterator[str]:
     )
     if min(card.counts) < 100:
         yield f"The rarest class had only {count(min(card.counts), 'row')}, so shapes are rough."
+
+
+def summary(card: Card) -> Report:
+    """What a model is and does, a sentence each."""
+    evidence, rows = card.evidence, f"all {sum(card.counts):,}"
+    if card.sampled_from:
+        rows = f"a sample of {sum(card.counts):,} of the {card.sampled_from:,}"
+    scores = (f"{name} {number(np.nan if x is None else x)}" for name, x in evidence.scores.items())
+    where = "On later rows" if evidence.split == "time-ordered" else "In cross-validation"
+    sentences = [
+        *(["This model is not shown to beat chance."] if evidence.beats_chance is False else []),
+        f"Fitted {card.pipeline} on {rows} rows of {card.dataset}{_settings(card)}.",
+        f"It needs {count(len(card.columns), 'column')}: {listing(card.names, 12)}.",
+        f"{describe_rule(card)} Calibration: {card.calibration}.",
+        f"{where}{_rule(card)}: {', '.join(scores)}.",
+    ]
+    return Report("", sentences, [])
+
+
+def _settings(card: Card) -> str:
+    return "".join(f", {name} = {value}" for name, value in card.tuned.items())
+
+
+def _rule(card: Card) -> str:
+    return "".join(f", with {name} = {value:g}" for name, value in card.evidence.decision.items())

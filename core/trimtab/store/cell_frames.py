@@ -11,16 +11,15 @@ import pandas as pd
 from trimtab.config.experiment import Decision
 from trimtab.data.positions import unpack
 from trimtab.errors import StoreError
-from trimtab.plan.step import CHAIN
+from trimtab.plan.grid import SCORE_COLUMNS
 from trimtab.plan.study import LATER
 from trimtab.store.database import HeldOut, Store
 from trimtab.store.manifest import Manifest
 
-KEYS = ["dataset", *CHAIN, "repeat", "fold"]
 RUN_AGAIN = "Run its config.toml again to get them."
 
 
-class Cell(NamedTuple):
+class StoredCell(NamedTuple):
     dataset: int
     pipeline: int
     repeat: int
@@ -134,23 +133,23 @@ def _outputs(held_out: HeldOut) -> dict[str, Any]:
     return part
 
 
-def _cells(store: Store, column: str, later: bool = False) -> Iterator[tuple[Cell, Any]]:
+def _cells(store: Store, column: str, later: bool = False) -> Iterator[tuple[StoredCell, Any]]:
     """The cells that were fitted, in the order of the scores, each with one column of its fit."""
     query = (
         f"SELECT dataset, pipeline, max(repeat, 0), fold, key, {column} "
         f"FROM cells CROSS JOIN fits USING (key) WHERE repeat {f'= {LATER}' if later else '>= 0'} "
         "ORDER BY 1, 2, 3, 4"
     )
-    return ((Cell(*cell), value) for *cell, value in store.rows(query))
+    return ((StoredCell(*cell), value) for *cell, value in store.rows(query))
 
 
-def _keys(manifest: Manifest, cells: list[Cell], sizes: list[int]) -> pd.DataFrame:
+def _keys(manifest: Manifest, cells: list[StoredCell], sizes: list[int]) -> pd.DataFrame:
     rows = [
         (manifest.datasets[cell.dataset].name, *manifest.pipelines[cell.pipeline], *cell[2:4])
         for cell in cells
     ]
     repeated = np.repeat(np.arange(len(cells)), sizes)
-    return pd.DataFrame(rows, columns=KEYS).take(repeated).reset_index(drop=True)
+    return pd.DataFrame(rows, columns=SCORE_COLUMNS).take(repeated).reset_index(drop=True)
 
 
 def _lacks(store: Store, what: str) -> str:

@@ -24,7 +24,8 @@ from trimtab.plan.versions import LIBRARIES, import_root, library_version
 from trimtab.plugin.binding import resolve
 
 # A heat map is a picture: a sample of the rows and the most dependent columns are enough.
-MAPPED_DATASETS, MAPPED_ROWS, MAPPED_COLUMNS, WIDEST_MAPPED = 12, 2000, 120, 2000
+MAPPED_ROWS, MAPPED_COLUMNS, WIDEST_MAPPED = 2000, 120, 2000
+SHOWN_DATASETS = 12  # that a report draws or explains one by one
 
 
 @dataclass(frozen=True)
@@ -61,21 +62,21 @@ class Manifest:
     source: str = ""  # the config file that was run
 
     @classmethod
-    def of(cls, plan: Plan) -> Self:
-        experiment, protocol = plan.experiment, plan.grid.protocol
-        datasets = plan.summaries
-        if len(datasets) <= MAPPED_DATASETS:
-            datasets = [
-                replace(summary, dependence=_dependence(study.sample.table))
-                for summary, study in zip(datasets, plan.studies, strict=True)
-            ]
-        if experiment.goodness_of_fit:
-            measure = PRESET["tables"]["dependence"]
-            parts = (checked_part(study.sample.table) for study in plan.studies)
-            datasets = [
-                replace(summary, goodness_of_fit=goodness_of_fit(measure, part))
-                for summary, part in zip(datasets, parts, strict=True)
-            ]
+    def of(cls, plan: Plan, earlier: "Manifest | None") -> Self:
+        """What the `earlier` run in the store found out about the same data is not found again."""
+        experiment, protocol, datasets = plan.experiment, plan.grid.protocol, []
+        measure = PRESET["tables"]["dependence"]
+        known = {each.hash: each for each in earlier.datasets} if earlier else {}
+        for summary, study in zip(plan.summaries, plan.studies, strict=True):
+            before, table = known.get(summary.hash, summary), study.sample.table
+            if len(plan.studies) <= SHOWN_DATASETS:
+                summary = replace(
+                    summary, dependence=before.dependence or _dependence(measure, table)
+                )
+            if experiment.goodness_of_fit:
+                fit = before.goodness_of_fit or goodness_of_fit(measure, checked_part(table))
+                summary = replace(summary, goodness_of_fit=fit)
+            datasets.append(summary)
         used = {name.partition(".")[0] for step in plan.grid.steps for name in step.modules}
         versions = {"python": platform.python_version()} | {
             LIBRARIES.get(name, name): library_version(name)
@@ -132,20 +133,19 @@ def _import_from(plan: Plan) -> list[Path]:
     return sorted({root.resolve() for root in map(import_root, modules) if root})
 
 
-def _dependence(table: Table) -> dict[str, Any]:
+def _dependence(measure: str, table: Table) -> dict[str, Any]:
     """The dependence between numeric columns, in hundredths."""
     if not 2 <= len(table.numeric) <= WIDEST_MAPPED:
         return {}
-    name = PRESET["tables"]["dependence"]
     rows = table.numbers[:: math.ceil(len(table) / MAPPED_ROWS)]
     try:
         with warnings.catch_warnings(action="ignore"):
-            matrix = np.nan_to_num(resolve("dependence", name)(rows))
+            matrix = np.nan_to_num(resolve("dependence", measure)(rows))
     except TrimtabError:  # the run does not need it
         return {}
     shown = np.sort(np.argsort(-np.square(matrix).sum(axis=0))[:MAPPED_COLUMNS])
     return {
-        "measure": name.rpartition("/")[2],
+        "measure": measure.rpartition("/")[2],
         "columns": [table.names[table.numeric[at]] for at in shown],
         "hundredths": np.rint(100 * matrix[np.ix_(shown, shown)]).astype(int).tolist(),
     }

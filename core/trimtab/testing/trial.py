@@ -14,7 +14,7 @@ from trimtab.data.sample import Sample
 from trimtab.errors import ContractError
 from trimtab.fold.cells import Cell, Outcome, evaluate
 from trimtab.plan.build_step import make_step
-from trimtab.plan.data_requests import Request, expand
+from trimtab.plan.data_requests import Request, requests_of
 from trimtab.plan.step import Pipeline, Protocol, Step
 from trimtab.plan.study import Study
 from trimtab.plan.versions import digest
@@ -61,7 +61,7 @@ class Trial:
     def requests(self) -> list[Request]:
         self.require_callable()
         entry = Entry(use=self.subject.use, **self.parameters)
-        return expand(entry, self.registry, self.subject.folder)
+        return requests_of(entry, self.registry, self.subject.folder)
 
     @property
     def accepts(self) -> frozenset[str]:

@@ -1,6 +1,7 @@
 import os
 import re
 import subprocess
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -225,7 +226,7 @@ def test_small_batches_seldom_drift_by_chance(rows):
 
     columns, alarms = outline(table(2000), set()), 0
     for _ in range(400):
-        watch = Watch(columns, 2000)
+        watch = Watch(SimpleNamespace(columns=columns, counts=[2000]))
         watch.see(table(rows), pd.DataFrame())
         alarms += any(each.drifted for each in watch.drift().values())
     assert alarms <= 8

@@ -154,7 +154,7 @@ def test_unseen_levels_and_drift_are_reported(model, later, change, message):
 
 
 def test_drift_late_in_a_stream_is_seen(model, claims):
-    watch = Watch(model.card.columns, 1500)
+    watch = Watch(model.card)
     frame = trimtab.parse_cells(claims(3000, 1))[model.card.names]
     for at in range(30):
         batch = frame.assign(net=frame["net"] + 200 * (at >= 18))
@@ -172,7 +172,7 @@ def test_a_budget_is_a_share_of_all_batches_together(result, model, claims):
         (new.iloc[at : at + 100, :1], trimtab.parse_cells(new[at : at + 100])[model.card.names])
         for at in range(0, 1000, 100)
     ]
-    parts = score_batches(budgeted, batches, Watch(budgeted.card.columns, 1500))
+    parts = score_batches(budgeted, batches, Watch(budgeted.card))
     scored = pd.concat(parts)
     assert scored["prediction"].tolist() == ["honest"] * 900 + ["fraud"] * 100
     assert scored["claim_id"].tolist() == new["claim_id"].tolist()

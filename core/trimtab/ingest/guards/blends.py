@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
+from trimtab.data.positions import sample_rows
 from trimtab.data.table import Codes, Floats
-from trimtab.ingest.guards.evidence import FALSE_ALARM, clearly_fewer, sample_rows
+from trimtab.ingest.guards.evidence import FALSE_ALARM, clearly_fewer
 from trimtab.ingest.guards.segments import Points, Search, fine_columns
 
 MIN_CLASS_ROWS = 20

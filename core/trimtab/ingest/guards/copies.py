@@ -3,15 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from trimtab.data.positions import sample_rows
 from trimtab.data.sample import group_codes
 from trimtab.data.table import Codes
-from trimtab.ingest.guards.evidence import (
-    as_floats,
-    as_matrix,
-    clearly_fewer,
-    date_columns,
-    sample_rows,
-)
+from trimtab.ingest.guards.evidence import as_floats, as_matrix, clearly_fewer, date_columns
 
 MIN_COPIED_SHARE = 0.002  # of a class; fewer copies cannot move a score
 MIN_STAMPED_SHARE = 0.05  # of a class; a column is ignored only if that finds so many more copies

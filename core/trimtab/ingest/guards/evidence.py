@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, ndtri
 
+from trimtab.data.positions import sample_rows
 from trimtab.data.table import Codes, Floats
 
 FALSE_ALARM = 1e-4  # the chance that one check fires on independent rows
@@ -30,13 +31,6 @@ def labels_cluster(y: Codes, changes: int, tests: int = 1, *, counted: int = 1) 
     missing = (len(y) - 1) * (1 - agree) - changes
     # Rows of a very rare class seldom meet by chance, and the normal law alone is too bold there.
     return bool(missing > -ndtri(FALSE_ALARM / tests) * spread + 5 * counted)
-
-
-def sample_rows(rows: np.ndarray, most: int) -> np.ndarray:
-    """At most so many of the rows, in their order, and the same ones every time."""
-    if len(rows) <= most:
-        return rows
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
 
 
 def sample_classes(y: Codes, most: int) -> Codes:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from trimtab.data.ranking import area_under_roc
 from trimtab.data.table import Codes, Floats
+from trimtab.ingest.guards.evidence import is_category
 from trimtab.ingest.names import names_code
 from trimtab.ingest.values import is_whole
 from trimtab.wording import flags, listing
@@ -75,7 +76,7 @@ def _sample(rows: Codes, y: Codes, columns: int) -> Codes:
 
 def _strength(column: pd.Series, y: Codes) -> Strength:
     codes, values = pd.factorize(column, sort=True)
-    ordered = not isinstance(column.dtype, pd.CategoricalDtype)
+    ordered = not is_category(column)
     cells = codes + 1  # missing values come first, in a cell of their own
     if ordered and len(values) > BINS:
         below = np.cumsum(np.bincount(cells))[cells] - 1

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from trimtab.data.positions import sample_rows
 from trimtab.data.table import Codes
-from trimtab.ingest.guards.evidence import sample_rows
 from trimtab.ingest.guards.groups import MIN_GROUPS, can_fill_folds, linked
 from trimtab.ingest.guards.segments import Points, fine_columns, nearest
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtri
 
+from trimtab.data.positions import sample_rows
 from trimtab.data.ranking import area_under_roc
 from trimtab.data.table import Codes, Floats
 from trimtab.ingest.guards.evidence import (
@@ -16,7 +17,6 @@ from trimtab.ingest.guards.evidence import (
     date_columns,
     is_category,
     sample_classes,
-    sample_rows,
 )
 
 MIN_RARE_ROWS = 30  # with fewer, a score on later rows is mostly noise

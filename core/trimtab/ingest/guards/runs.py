@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from trimtab.data.positions import sample_rows
 from trimtab.data.table import Codes, Floats
 from trimtab.ingest.guards.evidence import (
     FALSE_ALARM,
@@ -11,7 +12,6 @@ from trimtab.ingest.guards.evidence import (
     as_ranks,
     clearly_fewer,
     labels_cluster,
-    sample_rows,
 )
 from trimtab.ingest.guards.groups import MIN_GROUPS, can_fill_folds
 

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from trimtab.data.positions import sample_rows
 from trimtab.data.table import Codes, Floats
-from trimtab.ingest.guards.evidence import as_matrix, sample_rows
+from trimtab.ingest.guards.evidence import as_matrix
 
 MIN_VALUES = 10  # a column with fewer may hold codes, which have no distance
 MAX_COLUMNS = 40

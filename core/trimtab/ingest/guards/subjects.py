@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from trimtab.data.positions import sample_rows
 from trimtab.data.sample import group_codes
 from trimtab.data.table import Codes, Floats
 from trimtab.ingest.guards.evidence import (
@@ -14,7 +15,6 @@ from trimtab.ingest.guards.evidence import (
     is_category,
     labels_cluster,
     sample_classes,
-    sample_rows,
 )
 from trimtab.ingest.guards.groups import can_fill_folds
 from trimtab.ingest.values import is_whole

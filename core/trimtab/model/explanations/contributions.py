@@ -35,7 +35,7 @@ class Explainer:
     def __init__(self, fitted: Fitted, columns: Sequence[Column]) -> None:
         self.fitted = fitted
         self.outputs = 1 if fitted.binary else len(fitted.counts)
-        exact = self._exact_split(made_up_rows(columns, CHECKED_ROWS))
+        exact = self._exact_split(made_up_rows(columns, CHECKED_ROWS, gaps=True))
         self.exact = exact is not None
         self.split: Split = exact or partial(
             sampled_shapley,
@@ -74,7 +74,9 @@ class Explainer:
         fitted = self.fitted
         if fitted.binary and fitted.calibrator and not fitted.calibrator.isotonic:
             return fitted.calibrator.curves[0][0], fitted.calibrator.curves[0][1:]
-        shift = np.log(np.divide(fitted.counts, fitted.shares)) * fitted.corrects_prior
+        if not fitted.corrects_prior:
+            return 1.0, np.zeros(self.outputs)
+        shift = np.log(np.divide(fitted.counts, fitted.shares))
         return 1.0, np.diff(shift) if fitted.binary else shift - shift.mean()
 
     def _exact_split(self, rows: Table) -> Split | None:
@@ -85,7 +87,6 @@ class Explainer:
             return parts
 
         slope, intercept = self._line()
-        rows.numbers[0] = np.nan  # later rows may have gaps that training had not
         # A library's member of the same name may mean something else, or refuse these rows.
         with suppress(ContractError, TypeError, ValueError):
             own = _own_split(self.fitted, rows)
@@ -106,8 +107,7 @@ def _own_split(fitted: Fitted, rows: Table) -> Split | None:
     if not mixing and protocols.has_contributions(fitted.classifier):
         inner: Split | None = partial(_declared, fitted)
         if not (fitted.categories and rows.categorical):
-            slots = np.repeat(sources[rows.categorical], fitted.encoding.widths)
-            sources = np.concatenate([sources[rows.numeric], slots])
+            sources = sources[fitted.encoding.sources(rows)]
     else:
         inner = _linear(replace(fitted, stages=mixing), rows)
     if inner is None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trimtab.data.levels import MIN_LEVEL_ROWS, MISSING_LEVEL
+from trimtab.data.positions import sample_rows
 from trimtab.data.table import Codes, Floats, Table
 from trimtab.fold.fitted import Fitted
 from trimtab.ingest.schema import CLOCK
@@ -24,9 +25,8 @@ Naming = tuple[str, float | None, float | None]  # a band's label, and its bound
 def with_effects(card: Card, fitted: Fitted, table: Table, weights: Floats | None = None) -> Card:
     """The card with the effect of each column over these rows, or over a sample of them."""
     explainer = Explainer(fitted, card.columns)
-    size = min(len(table), ROWS if explainer.exact else SAMPLED_ROWS)
-    rows = np.random.default_rng(0).choice(len(table), size, replace=False)
-    table, weights = table.rows(rows), np.ones(size) if weights is None else weights[rows]
+    rows = sample_rows(np.arange(len(table)), ROWS if explainer.exact else SAMPLED_ROWS)
+    table, weights = table.rows(rows), np.ones(len(rows)) if weights is None else weights[rows]
     parts, shares = np.concatenate([*explainer.blocks(table)]), weights / weights.sum()
     columns = [
         each.model_copy(update={"effect": _effect(each, table.column(at), parts[..., at], shares)})

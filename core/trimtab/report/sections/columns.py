@@ -9,9 +9,9 @@ from trimtab.config.experiment import NONE
 from trimtab.plan.summary import DataSummary
 from trimtab.report.document import Block, Notes, TextTable
 from trimtab.stats.analysis import Analysis
+from trimtab.store.manifest import SHOWN_DATASETS
 from trimtab.wording import listing
 
-EXPLAINED_DATASETS = 12
 REBUILT = {"r2": "mean R²", "worst": "worst R²", "bias": "bias", "sd": "sd"}
 
 
@@ -33,7 +33,7 @@ def columns(analysis: Analysis) -> Iterator[Block]:
             ]
             kept = f"{round(analysis.columns(dataset, at), 1):g} of {len(summary.columns)}"
             rows.append([summary.name, reducer, kept, *figures])
-            if len(manifest.datasets) <= EXPLAINED_DATASETS and analysis.selects(dataset, at):
+            if len(manifest.datasets) <= SHOWN_DATASETS and analysis.selects(dataset, at):
                 explanations += _dropped(summary, reducer, folds, len(manifest.datasets) == 1)
     if rows:
         caption = (

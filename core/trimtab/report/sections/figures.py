@@ -13,8 +13,8 @@ from trimtab.report.wording import short_names
 from trimtab.stats import risk
 from trimtab.stats.analysis import Analysis, Comparison
 from trimtab.stats.choice import choose
+from trimtab.store.manifest import SHOWN_DATASETS
 
-DRAWN_DATASETS = 12  # with more, only the figures over all data sets are drawn
 MOST_CURVES = 6
 MOST_POINTS = 600  # in one panel of the scatter
 VERDICTS = {"better": 2, "worse": 1, "equivalent": 0, "undecided": 6}
@@ -24,7 +24,7 @@ DIAGONAL = Series("line", UNIT, UNIT)
 
 def forest(analysis: Analysis) -> Iterator[Block]:
     families = [("All data sets", analysis.overall)]
-    if 1 < len(analysis.scores) <= DRAWN_DATASETS:  # for one, the table has the same bars
+    if 1 < len(analysis.scores) <= SHOWN_DATASETS:  # for one, the table has the same bars
         names = (each.name for each in analysis.manifest.datasets)
         families += zip(names, analysis.comparisons, strict=True)
     if panels := [_forest(analysis, title, family) for title, family in families if family]:
@@ -54,7 +54,7 @@ def _forest(analysis: Analysis, title: str, family: Sequence[Comparison]) -> Cha
 def curves(analysis: Analysis) -> Iterator[Block]:
     names = short_names(analysis.manifest)
     panels = []
-    for dataset, summary in enumerate(analysis.manifest.datasets[:DRAWN_DATASETS]):
+    for dataset, summary in enumerate(analysis.manifest.datasets[:SHOWN_DATASETS]):
         roc, precise, reliable = [], [], []
         for colour, at in enumerate(_curves_shown(analysis, dataset)):
             if scored := risk.pooled(analysis.record, dataset, at, "score"):
@@ -76,8 +76,8 @@ def curves(analysis: Analysis) -> Iterator[Block]:
         ]
     if panels:
         some = (
-            f" of the first {DRAWN_DATASETS} data sets"
-            if len(analysis.scores) > DRAWN_DATASETS
+            f" of the first {SHOWN_DATASETS} data sets"
+            if len(analysis.scores) > SHOWN_DATASETS
             else ""
         )
         yield Figure(
@@ -99,7 +99,7 @@ def against_columns(analysis: Analysis) -> Iterator[Block]:
     reducers = list(dict.fromkeys(reducer for reducer, _, _ in labels))
     shown = analysis.manifest.cuts if len(analysis.scores) == 1 else ()  # in the answer
     panels = []
-    for dataset, summary in enumerate(analysis.manifest.datasets[:DRAWN_DATASETS]):
+    for dataset, summary in enumerate(analysis.manifest.datasets[:SHOWN_DATASETS]):
         means = analysis.means[dataset]
         done = np.flatnonzero(np.isfinite(means)).tolist()
         series = [

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from trimtab.report.document import Block, TextTable
 from trimtab.report.wording import interval, number
 from trimtab.stats.analysis import Analysis
-
-MAX_DATASETS = 12
+from trimtab.store.manifest import SHOWN_DATASETS
 
 
 def kept_columns(analysis: Analysis, dataset: int, pipeline: int) -> list[str]:
@@ -22,7 +21,7 @@ def kept_columns(analysis: Analysis, dataset: int, pipeline: int) -> list[str]:
 def sizes(analysis: Analysis) -> Iterator[Block]:
     names, metric = analysis.record.names, analysis.metric.label
     for summary, paths in zip(
-        analysis.manifest.datasets[:MAX_DATASETS], analysis.frontiers, strict=False
+        analysis.manifest.datasets[:SHOWN_DATASETS], analysis.frontiers, strict=False
     ):
         for first, *cuts in (path.points for path in paths):
             header = ["pipeline", "columns", metric, "loss", "95% interval", "price"]

@@ -11,10 +11,11 @@ from trimtab.config.experiment import NONE
 from trimtab.data.table import Floats
 from trimtab.plan.step import CHAIN, pipeline_name
 from trimtab.report.document import PALETTE, Block, Chart, Figure, Series
-from trimtab.report.sections.figures import DRAWN_DATASETS, around
+from trimtab.report.sections.figures import around
 from trimtab.report.wording import short_names
 from trimtab.stats.analysis import Analysis
 from trimtab.stats.paired import corrected_error
+from trimtab.store.manifest import SHOWN_DATASETS
 
 LOG_FROM = 20  # the largest value over the smallest
 MOST_TICKS = 8
@@ -80,8 +81,8 @@ def _figures(analysis: Analysis, found: dict[tuple[str, str], Lines]) -> Iterato
         if len(whole) > 1 and (mean := chart(f"Mean of {len(whole)} data sets", whole)):
             yield Figure(f"{lead}, over {len(whole)} data sets.{notes}", [mean], name=name)
             name += "-by-data-set"
-        charts = (chart(title, [at]) for at, title in enumerate(names[:DRAWN_DATASETS]))
-        some = f", on the first {DRAWN_DATASETS} data sets" if names[DRAWN_DATASETS:] else ""
+        charts = (chart(title, [at]) for at, title in enumerate(names[:SHOWN_DATASETS]))
+        some = f", on the first {SHOWN_DATASETS} data sets" if names[SHOWN_DATASETS:] else ""
         if panels := list(filter(None, charts)):
             bars = "Bars reach one corrected standard error each way."
             yield Figure(f"{lead}{some}. {bars}{notes}", panels, name=name)

@@ -126,7 +126,7 @@ class LDA(Recorded, ClassNamePrefixFeaturesOutMixin, LogOddsMixin, TransformerMi
 
     @property
     def redundant_columns_(self) -> Ints:
-        """Ints of the columns that are constant, or combinations of those not listed."""
+        """The positions of the columns that are constant, or combinations of those not listed."""
         kept = Geometry(self._moments(), "pooled").independent_columns()
         return np.delete(np.arange(self.n_features_in_), kept)
 
