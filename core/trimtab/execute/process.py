@@ -23,6 +23,8 @@ ONE_THREAD = dict.fromkeys(
     + ["VECLIB_MAXIMUM_THREADS", "LOKY_MAX_CPU_COUNT"],
     "1",
 )
+# Or glibc hands each fold's arrays back to the system, and the next fold faults them in again.
+REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**26)}
 _starting = threading.Lock()  # or one child could inherit the pipe of another
 Value = TypeVar("Value")
 
@@ -51,7 +53,8 @@ class ChildProcess:
             context = LokyContext()  # never forks, and never runs __main__ again
             self._pipe, theirs = context.Pipe()
             arguments = (theirs, os.getpid(), self._preload)
-            self._process = context.Process(target=_serve, args=arguments, env=ONE_THREAD)
+            environment = ONE_THREAD | REUSE_MEMORY
+            self._process = context.Process(target=_serve, args=arguments, env=environment)
             self._process.start()
             self._path = list(sys.path)
             self._kill = Finalize(None, _kill_tree, (self._process.pid,), exitpriority=0)

@@ -11,7 +11,8 @@ from trimtab.store.database import Store
 from trimtab.store.manifest import Manifest
 
 TASKS_PER_SLOT = 8  # enough for the slots to finish together
-MOST_VALUES_PER_TASK = 200_000  # folds of a small table go together, to save on messages
+# Folds of a small table go together, as a worker is idle between two tasks.
+MOST_FOLDS_PER_TASK, MOST_VALUES_PER_TASK = 8, 2_000_000
 
 
 @dataclass(eq=False)
@@ -50,7 +51,8 @@ def make_tasks(plan: Plan, store: Store, slots: int) -> Iterator[Task]:
 
     for index in distinct_studies(plan):
         study = plan.studies[index]
-        size = max(1, min(folds_per_slot, MOST_VALUES_PER_TASK // study.sample.table.size, 8))
+        room = MOST_VALUES_PER_TASK // study.sample.table.size
+        size = max(1, min(folds_per_slot, room, MOST_FOLDS_PER_TASK))
         units = (
             list(cells) for _, cells in itertools.groupby(missing_cells(plan, index, store), unit)
         )

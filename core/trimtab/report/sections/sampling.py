@@ -1,12 +1,15 @@
 """What sampling does: to the rows, to predicted risk, and to a linear classifier's direction."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from statistics import fmean, median
+from typing import Any
 
 import numpy as np
 
 from trimtab.config.experiment import NONE
+from trimtab.data.table import Floats
 from trimtab.plan.step import pipeline_name
 from trimtab.report.document import WIDEST_IN_TERMINAL, Block, TextTable
 from trimtab.report.wording import percent, short_names
@@ -86,7 +89,7 @@ def directions(record: Record) -> Iterator[Block]:
             record.details.get((dataset, position.get((reducer, sampler, model), -1)), [])
             for sampler in samplers
         ]
-        found = [{f["fold"]: f["direction"] for f in each if "direction" in f} for each in folds]
+        found = list(map(_unit_directions, folds))
         cosines = [_mean_cosine(found[a], found[b]) for a, b in pairs]
         if any(cosines):
             gaps = [f["covariance_gap"] for each in folds for f in each if "covariance_gap" in f]
@@ -118,10 +121,13 @@ def _size(counts: list[list[float]], binary: bool) -> str:
     return f"{mean.sum():,.0f} ({(mean[1] if binary else mean.min()) / mean.sum():.0%})"
 
 
-def _mean_cosine(one: dict[int, list[float]], other: dict[int, list[float]]) -> str:
-    cosines = []
-    for fold in one.keys() & other.keys():
-        a, b = np.array(one[fold]), np.array(other[fold])
-        if len(a) == len(b) and a.any() and b.any():  # tuned reducers may keep different columns
-            cosines.append(a @ b / np.sqrt((a @ a) * (b @ b)))
+def _mean_cosine(one: dict[int, Floats], other: dict[int, Floats]) -> str:
+    # Tuned reducers may keep different columns.
+    pairs = [(one[at], other[at]) for at in one if len(one[at]) == len(other.get(at, ()))]
+    cosines = [a @ b for a, b in pairs]
     return f"{fmean(cosines):.3f}" if cosines else ""
+
+
+def _unit_directions(folds: list[dict[str, Any]]) -> dict[int, Floats]:
+    found = {fold["fold"]: fold.get("direction", ()) for fold in folds}
+    return {at: np.divide(each, math.hypot(*each)) for at, each in found.items() if any(each)}
