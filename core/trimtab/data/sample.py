@@ -41,6 +41,11 @@ def encode(frame: pd.DataFrame, levels: Sequence[Levels] | None = None) -> Table
     return table
 
 
+def rare_class(counts: Sequence[float], binary: bool) -> int:
+    """The class that reports set against the rest: the positive one, or else the smallest."""
+    return 1 if binary else int(np.argmin(counts))
+
+
 def group_codes(values: pd.Series) -> Codes:
     """Group numbers from 0. A row with no value is a group of its own."""
     codes, distinct = pd.factorize(values)

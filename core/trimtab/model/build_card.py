@@ -128,7 +128,7 @@ def _evidence(record: Record, plan: Plan, sample: Sample, dataset: int, pipeline
         folds=later or summary.folds,
         repeats=1 if later else summary.repeats,
         beats_chance=beats_chance(record, dataset, pipeline),
-        rate=sample.totals[1] / sum(sample.totals) if summary.weight else None,
+        rate=sample.totals[summary.rare] / sum(sample.totals) if summary.weight else None,
         weight=summary.weight,
         promises={
             metric.label: promise(steps[metric.label], scores, summary)

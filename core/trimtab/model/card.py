@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from trimtab.config.experiment import Calibration, Decision
 from trimtab.data.levels import as_dtype
 from trimtab.data.population import Population
+from trimtab.data.sample import rare_class
 from trimtab.data.table import Levels
 from trimtab.ingest.schema import Meaning
 
@@ -86,7 +87,7 @@ class Evidence(Stored):
     decision: dict[str, float]
     calibration: str
     beats_chance: bool | None = None  # None if the run could not tell
-    rate: float | None = None  # of the positive class by weight, if rows have weights
+    rate: float | None = None  # of the rare class by weight, if rows have weights
     weight: float | None = None  # of all rows, if so
     promises: dict[str, Promise] = {}  # for each of `scores`
     margin: float = 0.005  # a difference too small to matter
@@ -134,9 +135,13 @@ class Card(Stored):
         return Population(self.sampled_from or sum(self.counts))
 
     @property
+    def rare(self) -> int:
+        return rare_class(self.counts, self.binary)
+
+    @property
     def rate(self) -> float:
-        """The share of the positive class in training."""
-        return self.evidence.rate or self.counts[1] / sum(self.counts)
+        """The share of the `rare` class in training."""
+        return self.evidence.rate or self.counts[self.rare] / sum(self.counts)
 
     @property
     def names(self) -> list[str]:

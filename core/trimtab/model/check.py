@@ -66,19 +66,20 @@ class Check:
 
     @property
     def risks(self) -> Pooled | None:
-        y, weights, risk = self.rows.y, self.rows.weights, self.prediction.probability
-        if risk is None or not self.card.binary:
+        rows, rare, risk = self.rows, self.card.rare, self.prediction.probability
+        if risk is None or not rows.counts[rare]:
             return None
-        return Pooled(y, risk, np.ones(len(y)) if weights is None else weights)
+        return Pooled.of(rare, rows.y, risk, rows.weights)
 
     @cached_property
     def level(self) -> Risk | None:
         """The mean risk against the rate. A false mark in one month of twenty would be too many."""
         if not self.risks:
             return None
-        found, rows = Risk.of(*self.risks), self.rows.counts[1]
-        own_error = rows / self.card.counts[1]  # that of the rate in training
-        widening = STRICTER * np.sqrt(rows / _units_by_class(self.rows)[1] + own_error)
+        found, rare = Risk.of(*self.risks), self.card.rare
+        rows = self.rows.counts[rare]
+        own_error = rows / self.card.counts[rare]  # that of the rate in training
+        widening = STRICTER * np.sqrt(rows / _units_by_class(self.rows)[rare] + own_error)
         return replace(found, error=found.error * widening)
 
 
@@ -102,7 +103,7 @@ def check_scores(card: Card, rows: Sample, prediction: Prediction) -> list[Score
     observed = [measure(step, rows, prediction, decision) for step in metrics]
     resampled = _resampled(metrics, rows, prediction, decision)
     units = _units_by_class(rows)
-    degrees = min(units.min(), len(resampled)) - 1
+    degrees = min(units[units > 0].min(), len(resampled)) - 1
     # On as many rows as training had, the error of these scores would shrink by this factor.
     shrunk = np.sqrt(np.sum(1 / np.array(card.counts)) / np.sum(1 / rows.counts[rows.counts > 0]))
     scores = []
@@ -138,9 +139,9 @@ def check_scores(card: Card, rows: Sample, prediction: Prediction) -> list[Score
 
 
 def _units_by_class(rows: Sample) -> Codes:
-    """How many independent rows or groups each class that is present has."""
+    """How many independent rows or groups each class has."""
     groups = np.arange(len(rows.y)) if rows.groups is None else rows.groups
-    return np.array([len(np.unique(groups[rows.y == each])) for each in np.unique(rows.y)])
+    return np.array([len(np.unique(groups[rows.y == each])) for each in range(len(rows.classes))])
 
 
 def _resampled(

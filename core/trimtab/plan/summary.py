@@ -6,7 +6,7 @@ from typing import Any
 from trimtab.config.writer import plain_entry
 from trimtab.data.dataset import Dataset
 from trimtab.data.population import Population
-from trimtab.data.sample import Sample
+from trimtab.data.sample import Sample, rare_class
 from trimtab.plan.data_requests import Request
 from trimtab.plan.goodness import Goodness
 
@@ -38,6 +38,10 @@ class DataSummary:
     skipped_checks: list[str] = field(default_factory=list)
     dependence: dict[str, Any] = field(default_factory=dict)
     goodness_of_fit: Goodness | None = None
+
+    @property
+    def rare(self) -> int:
+        return rare_class(self.counts, self.binary)
 
     @property
     def population(self) -> Population:

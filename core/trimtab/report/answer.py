@@ -78,6 +78,7 @@ class _Page:
     def __init__(self, analysis: Analysis, choice: Choice) -> None:
         self.analysis, self.choice = analysis, choice
         self.summary, self.metric = analysis.manifest.datasets[0], analysis.metric.label
+        self.rare = self.summary.classes[self.summary.rare]
         self.decision = Decision.model_validate(analysis.manifest.rule)
         self.risks = risk.calibrated(analysis.record, 0, choice.pipeline)
 
@@ -171,9 +172,10 @@ class _Page:
             shares[int(np.argmin(np.abs(np.log(np.divide(shares, share)))))] = share
         total = summary.weight or summary.rows
         whole = f"a weight of {total:,.6g}" if summary.own_weights else f"{total:,.0f}"
-        yield f"The riskiest rows first, out of {whole}:"
+        first = "riskiest rows" if summary.binary else f"rows likeliest to be {self.rare!r:.40}"
+        yield f"The {first} first, out of {whole}:"
         yield capacity_table(capacity(*self.risks, shares), total, summary.own_weights)
-        yield answer_figures.gains(self.risks, self.summary.classes[1])
+        yield answer_figures.gains(self.risks, self.rare)
 
     def _in_cases(self) -> str:
         if not self.risks or self.decision.own:
@@ -182,7 +184,7 @@ class _Page:
         found, among = self._flagged(self.risks), 1000 if rate >= 0.01 else 100_000
         opening = "By weight, of" if self.summary.own_weights else "Of"
         return (
-            f"{opening} {among:,} rows, {among * rate:,.0f} are {self.summary.classes[1]!r:.40}. "
+            f"{opening} {among:,} rows, {among * rate:,.0f} are {self.rare!r:.40}. "
             f"It flags {among * found.share:,.0f}, "
             f"and so catches {among * rate * found.recall:,.0f} of them."
         )
@@ -190,6 +192,10 @@ class _Page:
     def _flagged(self, held_out: risk.Pooled) -> Review:
         """What the run's rule makes of calibrated risks."""
         y, risks, weights = held_out
+        if not self.summary.binary:  # a row goes to the likeliest of all classes
+            folds = self.analysis.record.out_of_fold[0, self.choice.pipeline]
+            labels = np.concatenate([each.prediction.decide(self.decision) for each in folds])
+            return review(labels == self.summary.rare, *held_out)
         shares = np.bincount(y, weights) / weights.sum()
         made = Prediction(risks, risks, None, shares, shares)
         flags = made.decide_on(self.decision, y, weights, self.summary.population)

@@ -100,23 +100,27 @@ def _calibration(risks: Pooled) -> Figure:
 
 
 def _level(card: Card, found: Risk) -> str:
+    rare = card.labels[card.rare]
     text = (
-        f"It expected {card.target} to be {card.labels[1]!r} in {percent(found.predicted)} of "
+        f"It expected {card.target} to be {rare!r} in {percent(found.predicted)} of "
         f"these rows, and it was in {percent(found.observed)} ({percent(card.rate)} in training)."
     )
     return f"{text} Fit again before using its risks as probabilities." if found.mark else text
 
 
 def _reviewing(check: Check, risks: Pooled) -> Iterator[Block]:
-    found, weighted = review(check.flags == 1, *risks), check.rows.weights is not None
+    flags = check.flags == check.card.rare
+    found, weighted = review(flags, *risks), check.rows.weights is not None
     positives = risks.weights @ risks.y
     caught = f"{found.recall * positives:,.0f} of {positives:,.0f}"
+    flagged = count(flags.sum(), "row")
+    flagged += "" if check.card.binary else f" as {check.card.labels[check.card.rare]!r}"
     yield (
-        f"{describe_rule(check.card)} Here it flags {count(check.flags.sum(), 'row')}, and so "
-        f"catches {caught}{' by weight' if weighted else ''}. Taking the riskiest first:"
+        f"{describe_rule(check.card)} Here it flags {flagged}, and so catches "
+        f"{caught}{' by weight' if weighted else ''}. Taking the riskiest first:"
     )
     yield capacity_table(capacity(*risks), risks.weights.sum(), weighted)
-    yield answer_figures.gains(risks, check.rows.classes[1])
+    yield answer_figures.gains(risks, check.rows.classes[check.card.rare])
 
 
 def _drift(drift: dict[str, Drift], details: bool) -> TextTable:

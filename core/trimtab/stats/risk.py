@@ -16,9 +16,19 @@ MISS_Z = 2.0
 
 
 class Pooled(NamedTuple):
+    """Rows that are 1 in the rare class, with their scores or risks for it."""
+
     y: Codes
     values: Floats
     weights: Floats
+
+    @classmethod
+    def of(cls, rare: int, y: Codes, values: Floats, weights: Floats | None) -> Self:
+        """`values` may have a column for each class."""
+        values = values if values.ndim == 1 else values[:, rare]
+        return cls(
+            (y == rare).astype(np.intp), values, np.ones(len(y)) if weights is None else weights
+        )
 
 
 @dataclass(frozen=True)
@@ -51,10 +61,7 @@ def pooled(record: Record, dataset: int, pipeline: int, part: str) -> Pooled | N
     whole = len(folds) == (summary.later_folds or summary.folds)
     if not whole or getattr(folds[0].prediction, part) is None:
         return None
-    rows = [
-        (y, getattr(prediction, part), np.ones(len(y)) if weights is None else weights)
-        for y, weights, prediction in folds
-    ]
+    rows = [Pooled.of(summary.rare, y, getattr(made, part), weights) for y, weights, made in folds]
     return Pooled(*map(np.concatenate, zip(*rows, strict=True)))
 
 

@@ -32,7 +32,7 @@ class Record:
     errors: dict[tuple[int, int, int], str]
     tracebacks: dict[str, str]  # one for each error
     details: dict[Place, list[dict[str, Any]]]
-    out_of_fold: dict[Place, list[HeldOut]]  # if two-class: the later folds, or the first repeat
+    out_of_fold: dict[Place, list[HeldOut]]  # the later folds, or the first repeat
     # What a recommended cut has "kept" of all rows, and why it "dropped" the rest.
     selections: dict[Place, dict[str, Any]] = field(default_factory=dict)
 
@@ -72,8 +72,7 @@ class Record:
         ):
             if fold >= 0:
                 record.details[dataset, pipeline].append({"fold": fold, **json.loads(details)})
-            summary = manifest.datasets[dataset]
-            wanted = summary.binary and fold < (0 if summary.later_folds else folds)
+            wanted = fold < (0 if manifest.datasets[dataset].later_folds else folds)
             if wanted and (held_out := store.held_out(key)):
                 record.out_of_fold[dataset, pipeline].append(held_out)
         record.read_selections(store)

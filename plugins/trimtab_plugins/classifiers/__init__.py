@@ -9,6 +9,8 @@ WITHIN_ENSEMBLES = [
     "imblearn.under_sampling._prototype_selection._random_under_sampler.RandomUnderSampler",
     "sklearn.tree._tree.Tree",
 ]
+# With imbalanced-learn's stumps, RUSBoost gives up whenever the first is no better than chance.
+SMALL_TREE = {"use": "sklearn.tree:DecisionTreeClassifier", "max_depth": 3}
 BALANCED_ENSEMBLES = {
     "balanced-bagging": (
         "_bagging.BalancedBaggingClassifier",
@@ -175,6 +177,7 @@ def trimtab_classifiers() -> Iterator[Component]:
             summary,
             reference=reference,
             trusted=[f"imblearn.ensemble.{path}", *WITHIN_ENSEMBLES],
+            defaults={"estimator": SMALL_TREE} if name == "rus-boost" else {},
             example={"n_estimators": 5},
             differences=_weights_are_not_repeats("A sample of repeated rows is another draw."),
         )

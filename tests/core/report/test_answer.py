@@ -57,3 +57,28 @@ def test_a_rate_that_rises_with_time_does_not_flatter_the_capacity_table():
     y = random.logistic(size=20_000) < 5 * time - 5 + 0.2 * X["x"]
     result = trimtab.run({"data": trimtab.Dataset("rising", X, y, True, time=time)})
     assert reviews(repr(result))[-1][1] < 0.27  # of the positives, in a fifth of the rows
+
+
+def test_with_several_classes_the_cases_are_those_of_the_rarest():
+    def table(rows, seed):
+        random = np.random.default_rng(seed)
+        kind = random.permutation(np.repeat([0, 1, 2], np.array([12, 1, 7]) * rows // 20))
+        values = random.normal(size=(rows, 2)) + np.array([[0, 0], [2, 0], [0, 2]])[kind]
+        return pd.DataFrame(values, columns=["a", "b"]).assign(kind=np.take(["x", "y", "z"], kind))
+
+    dataset, new = trimtab.build_dataset(table(6000, 0), "kind"), table(20_000, 1)
+    result = trimtab.run({"data": dataset, "validation": {"repeats": 1}})
+    model, page = trimtab.fit(result), " ".join(repr(result).split())
+    rare, flagged = new["kind"] == "y", model.predict(new) == "y"
+    cases = re.search(r"(\d+) are 'y'. It flags (\d+), and so catches (\d+)", page).groups()
+    expected = [1000 * each.mean() for each in (rare, flagged, rare & flagged)]
+    np.testing.assert_allclose(list(map(int, cases)), expected, rtol=0.1)
+
+    ranked = rare.to_numpy()[np.argsort(-model.predict_proba(new)[:, 1])]
+    check = " ".join(repr(trimtab.evaluate(model, new)).split())
+    assert f"flags {flagged.sum():,} rows as 'y'" in check
+    for text, size, tolerance in (page, 6000, 0.05), (check, 20_000, 0.001):
+        assert len(reviews(text)) == 5
+        for rows, caught, _ in reviews(text):
+            top = ranked[: rows * 20_000 // size]
+            assert caught == pytest.approx(top.sum() / rare.sum(), abs=tolerance)

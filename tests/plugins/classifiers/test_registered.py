@@ -1,17 +1,16 @@
-from pkgutil import resolve_name
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import trimtab
 from trimtab_plugins.classifiers import trimtab_classifiers
 
 COMPONENTS = list(trimtab_classifiers())
 
 
 def build(component):
-    classifier = resolve_name(component.factory)(**component.defaults)
+    classifier = trimtab.resolve("classifier", component.name)
     seeded = "random_state" in classifier.get_params()
     return classifier.set_params(random_state=0) if seeded else classifier
 
@@ -40,3 +39,11 @@ def test_what_is_declared_as_accepted_is_learned_from(component):
     }
     for capability in component.accepts:
         assert build(component).fit(frames[capability], y).score(frames[capability], y) == 1
+
+
+def test_rus_boost_starts_where_no_single_cut_beats_chance():
+    X = np.random.default_rng(0).normal(size=(600, 2))
+    y = np.abs(X).max(axis=1) < 0.3
+    for seed in range(20):
+        classifier = trimtab.resolve("classifier", "rus-boost", n_estimators=3, random_state=seed)
+        assert roc_auc_score(y, classifier.fit(X, y).decision_function(X)) > 0.8

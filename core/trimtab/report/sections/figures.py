@@ -81,7 +81,9 @@ def curves(analysis: Analysis) -> Iterator[Block]:
             else ""
         )
         yield Figure(
-            f"Held-out predictions{some}, pooled over one round of folds.", panels, name="curves"
+            f"Held-out predictions{some} for the rare class, pooled over one round of folds.",
+            panels,
+            name="curves",
         )
 
 

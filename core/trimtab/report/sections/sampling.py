@@ -52,7 +52,7 @@ def calibration(analysis: Analysis) -> Iterator[Block]:
         table.append([manifest.datasets[at[0]].name, names[at[1]], *figures, risk.mark][first:])
     header = ["data set", "pipeline", "predicted", "observed", "slope", "risk"][first:]
     slope = "A slope below 1 means that predictions are too extreme."
-    caption = f"Mean predicted risk against the observed rate. {slope}"
+    caption = f"Mean predicted risk of the rare class, against its observed rate. {slope}"
     yield TextTable(caption, header, table, labels=2 - first, terminal_rows=12 if alone else 0)
     if alone:
         return

@@ -30,15 +30,14 @@ def data(datasets: Sequence[DataSummary], shown: int = 12) -> Iterator[Block]:
     rows = []
     for each in datasets:
         weights = each.totals or each.counts
-        rarest = 1 if each.binary else each.counts.index(min(each.counts))
         rows.append(
             [
                 each.name,
                 each.classes[1] if each.binary else f"({len(each.classes)} classes)",
                 f"{each.rows:,}",
                 f"{len(each.columns):,}",
-                f"{each.counts[rarest]:,}",
-                percent(weights[rarest] / sum(weights)),
+                f"{each.counts[each.rare]:,}",
+                percent(weights[each.rare] / sum(weights)),
                 f"{each.folds} × {each.repeats} {each.split}".removesuffix(" stratified"),
             ]
         )
