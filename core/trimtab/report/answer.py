@@ -22,6 +22,7 @@ from trimtab.stats.analysis import Analysis
 from trimtab.stats.capacity import SHARES, Review, capacity, review
 from trimtab.stats.choice import Choice, choose
 from trimtab.stats.paired import mean_interval
+from trimtab.stats.questions import is_balanced
 from trimtab.wording import count, listing
 
 # In characters, so that the page fits forty lines of a terminal.
@@ -120,6 +121,9 @@ class _Page:
             if nearest is not first:
                 loss = number(nearest.loss.high)
                 text += f" With {nearest.columns:g}, {self.metric} may be {loss} worse."
+        elif point.loss.estimate > self.analysis.margin:  # as --max-columns may ask
+            loss, worst = number(point.loss.estimate), number(point.loss.high)
+            text = f"{keep} So few lose {loss} in {self.metric}, and may lose {worst}."
         elif point.loss.high > 0:
             text = f"{keep} The cut loses at most {number(point.loss.high)} in {self.metric}."
         else:
@@ -134,6 +138,10 @@ class _Page:
 
     def rebalancing(self) -> Iterator[Block]:
         analysis, labels = self.analysis, self.analysis.manifest.pipelines
+        if all(sampler == NONE for _, sampler, _ in labels):
+            if is_balanced(self.summary):
+                yield "Not needed: the classes are about equal in size."
+            return
         tried = [
             each
             for each in analysis.comparisons[0]

@@ -65,11 +65,13 @@ def _later(analysis: Analysis) -> Iterator[str]:
     for dataset, summary in enumerate(analysis.manifest.datasets):
         if summary.later_folds and (choice := choose(analysis, dataset)):
             later = analysis.record.later[dataset][choice.pipeline, :, 0].mean()
-            yield (
-                f"The order of the rows matters in {summary.name}. On later rows the model gets "
-                f"{analysis.metric.label} {number(later)}: expect that, and not the "
-                f"{number(analysis.means[dataset, choice.pipeline])} of shuffled folds."
-            )
+            shuffled = analysis.means[dataset, choice.pipeline]
+            if not analysis.sign * (shuffled - later) <= analysis.margin:
+                yield (
+                    f"The order of the rows matters in {summary.name}. On later rows the model "
+                    f"gets {analysis.metric.label} {number(later)}: expect that, and not the "
+                    f"{number(shuffled)} of shuffled folds."
+                )
 
 
 def _incomplete(analysis: Analysis) -> Iterator[str]:

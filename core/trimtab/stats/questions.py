@@ -9,6 +9,7 @@ from trimtab.config.experiment import NONE, Entry, Experiment, Skip
 from trimtab.config.preset import PRESET
 from trimtab.data.sample import Sample
 from trimtab.plan.step import CHAIN
+from trimtab.plan.summary import DataSummary
 from trimtab.plugin.registry import Registry
 from trimtab.stats.analysis import Analysis
 from trimtab.stats.choice import choose
@@ -25,11 +26,14 @@ def repeats_for(sample: Sample) -> int:
     return int(np.clip(round(VALUES_FOR_ONE_REPEAT / sample.table.size), 1, MAX_REPEATS))
 
 
+def is_balanced(summary: DataSummary) -> bool:
+    counts = summary.totals if summary.sampling and summary.totals else summary.counts
+    return min(counts) > MAX_BALANCE * max(counts)
+
+
 def with_samplers(experiment: Experiment, analysis: Analysis) -> Experiment | None:
     """Does any rebalancing help the chosen classifier?"""
-    summary = analysis.manifest.datasets[0]
-    counts = summary.totals if summary.sampling and summary.totals else summary.counts
-    if not (choice := choose(analysis, 0)) or min(counts) > MAX_BALANCE * max(counts):
+    if not (choice := choose(analysis, 0)) or is_balanced(analysis.manifest.datasets[0]):
         return None
     samplers = PRESET["compare"]["samplers"]
     labels = [Registry().find("sampler", name).component.name for name in samplers]

@@ -281,6 +281,16 @@ def test_drift_by_a_date(random):
     assert build_dataset(shuffled(frame).rename(columns={"filed": "born"}), "y").order is None
 
 
+def test_columns_of_the_calendar_are_no_drift(random):
+    alarms = 0
+    for _ in range(60):
+        frame = noise(random, columns=3)
+        when = pd.Timestamp("2024") + pd.to_timedelta(np.sort(random.integers(900, size=1000)), "D")
+        frame = frame.assign(x0=frame.x0 + frame.y, when=when, year=when.year, month=when.month)
+        alarms += build_dataset(frame, "y").order is not None
+    assert alarms <= 3
+
+
 def test_a_drifting_rate_sets_the_order(random):
     frame = noise(random).assign(y=random.random(1000) < np.linspace(0, 0.7, 1000) ** 2)
     dataset = build_dataset(frame, "y")

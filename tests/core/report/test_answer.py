@@ -82,3 +82,13 @@ def test_with_several_classes_the_cases_are_those_of_the_rarest():
         for rows, caught, _ in reviews(text):
             top = ranked[: rows * 20_000 // size]
             assert caught == pytest.approx(top.sum() / rare.sum(), abs=tolerance)
+
+
+def test_a_forced_cut_says_what_it_loses_and_equal_classes_need_no_rebalancing():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(300, 3)), columns=[*"abc"])
+    result = trimtab.compare(table.assign(y=table.sum(axis=1) > 0), "y", max_columns=1)
+    loss = result.frontier.query("recommended")["loss"].item()
+    page = " ".join(repr(result).split())
+    assert loss > 0.1 and f"So few lose {loss:.4f} in auc" in page
+    assert "Rebalancing: Not needed" in page

@@ -123,9 +123,17 @@ def _loss_in_order(bins: Codes, hit: np.ndarray) -> tuple[float, float] | None:
     random = np.random.default_rng(0)
     cells = bins + MAX_LEVELS * np.arange(bins.shape[1])
     classes = cells[hit], cells[~hit]
-    in_order = _scores_between_thirds(*classes)
+    # Both classes are cut at the same moments, or any column of the calendar would part them.
+    rare_cuts = hit.sum() * np.array([1, 2]) // 3
+    cuts = rare_cuts, np.flatnonzero(hit)[rare_cuts] - rare_cuts
+    if np.diff([0, *cuts[1], len(classes[1])]).min() < MIN_RARE_ROWS // 3:
+        return None
+    in_order = _scores_between_thirds(*map(np.split, classes, cuts))
     shuffled = np.array(
-        [_scores_between_thirds(*map(random.permutation, classes)) for _ in range(SHUFFLES)]
+        [
+            _scores_between_thirds(*map(np.split, map(random.permutation, classes), cuts))
+            for _ in range(SHUFFLES)
+        ]
     )
     loss = shuffled.mean() - in_order
     clear = loss > np.maximum(MIN_LOSS, MIN_LOSS_Z * shuffled.std(axis=0, ddof=1))
@@ -134,13 +142,13 @@ def _loss_in_order(bins: Codes, hit: np.ndarray) -> tuple[float, float] | None:
     return float(shuffled.mean()), float(in_order[clear].min())
 
 
-def _scores_between_thirds(rare: Codes, common: Codes) -> Floats:
-    """The AUC of a sum of one term for each cell, from third to third of each class.
+def _scores_between_thirds(rare: list[Codes], common: list[Codes]) -> Floats:
+    """The AUC of a sum of one term for each cell, from one third of the rows to another.
 
     The first figure is between the outer thirds, and the second between neighbouring ones.
     """
-    size = MAX_LEVELS * rare.shape[1]
-    thirds = list(zip(np.array_split(rare, 3), np.array_split(common, 3), strict=True))
+    size = MAX_LEVELS * rare[0].shape[1]
+    thirds = list(zip(rare, common, strict=True))
     aucs = np.zeros((3, 3))
     for train, trained in enumerate(thirds):
         counts = (np.bincount(cells.ravel(), minlength=size) for cells in trained)
