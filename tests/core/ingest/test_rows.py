@@ -291,6 +291,14 @@ def test_columns_of_the_calendar_are_no_drift(random):
     assert alarms <= 3
 
 
+@pytest.mark.parametrize("keys", [["x0"], ["sex", "x0"], ["region", "x0"]])
+def test_a_table_sorted_by_its_columns_has_no_time_order(random, keys):
+    frame = noise(random, 2000, rare=200)
+    frame["x0"] += 2 * frame.y
+    frame["sex"], frame["region"] = (random.choice(each, 2000) for each in ([*"fm"], [*"nesw"]))
+    assert build_dataset(frame.sort_values(keys), "y").order is None
+
+
 def test_a_drifting_rate_sets_the_order(random):
     frame = noise(random).assign(y=random.random(1000) < np.linspace(0, 0.7, 1000) ** 2)
     dataset = build_dataset(frame, "y")

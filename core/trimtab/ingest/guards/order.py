@@ -1,6 +1,7 @@
 """Whether the order of the rows matters, so that shuffled folds flatter a model."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,13 +57,20 @@ def timelines(X: pd.DataFrame) -> dict[str | None, Floats]:
 def is_sorted_by_column(X: pd.DataFrame) -> bool:
     """Whether the rows are sorted by something like age or region, so that position is no time."""
     rows = sample_rows(np.arange(len(X)), SORT_SAMPLE)
-    for name, column in X.items():
-        if column.dtype.kind == "M" or TIME_NAME.search(str(name)):
-            continue
-        values = as_floats(column, rows)
-        stretches = np.count_nonzero(np.diff(values)) + 1
-        by_level = 2 < stretches <= len(rows) / 10 and stretches == len(pd.unique(values))
-        if by_level or (np.isnan(values).mean() <= MAX_GAPS and _is_monotonic(values)):
+    columns = [
+        as_floats(column, rows)
+        for name, column in X.items()
+        if column.dtype.kind != "M" and not TIME_NAME.search(str(name))
+    ]
+    changes = [np.flatnonzero(np.diff(values)) + 1 for values in columns]
+    # One change may have come with time, unless the rows on each side of it are sorted too.
+    halves: Any = next((at for at in changes if len(at) == 1), [])
+    for values, at in zip(columns, changes, strict=True):
+        if 2 <= len(at) < len(rows) / 10 and len(at) + 1 == len(pd.unique(values)):
+            return True
+        if np.isnan(values).mean() <= MAX_GAPS and (
+            _is_monotonic(values) or all(map(_is_monotonic, np.split(values, halves)))
+        ):
             return True
     return False
 
