@@ -59,7 +59,7 @@ def pivoted_cholesky(matrix: Floats, tolerance: float) -> tuple[Ints, Floats]:
 
 def factor(correlation: Floats, columns: Ints) -> tuple[Ints, Floats]:
     """An independent subset of `columns` with the same span, and its Cholesky factor."""
-    order, lower = pivoted_cholesky(correlation[np.ix_(columns, columns)], EXACT / 10)
+    order, lower = pivoted_cholesky(correlation[columns[:, None], columns], EXACT / 10)
     rank = lower.shape[1]
     return columns[order[:rank]], lower[:rank]
 
@@ -67,16 +67,9 @@ def factor(correlation: Floats, columns: Ints) -> tuple[Ints, Floats]:
 def regress(correlation: Floats, sources: Ints, targets: Ints) -> tuple[Ints, Floats, Floats]:
     """The independent sources, the coefficients (sources by targets), and the variances left."""
     basis, lower = factor(correlation, sources)
-    white = solve_lower(lower, correlation[np.ix_(basis, targets)])
+    white = solve_lower(lower, correlation[basis[:, None], targets])
     left = np.maximum(correlation[targets, targets] - np.vecdot(white.T, white.T), 0)
     return basis, solve_lower(lower, white, transposed=True), left
-
-
-def remainder(correlation: Floats, sources: Ints, targets: Ints) -> Floats:
-    """The covariance of what the sources leave of the targets."""
-    basis, lower = factor(correlation, sources)
-    white = solve_lower(lower, correlation[np.ix_(basis, targets)])
-    return correlation[np.ix_(targets, targets)] - white.T @ white
 
 
 def first_best(scores: Floats) -> int:

@@ -1,89 +1,69 @@
 """A multivariate normal with missing cells: their conditional means, and its fit by EM."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from trimtab_plugins.common.arrays import Floats, blocks, sample_rows
+from trimtab_plugins.common.arrays import Flags, Floats, blocks
+from trimtab_plugins.common.cholesky import solve_lower
 
-# EM learns from this many rows a column, or from 20,000 if that is more.
-_ROWS_PER_COLUMN = 50
+# The share of the gaps' drag that a step of EM makes up for. Near 1, sparse columns oscillate.
+_BOLDNESS = 0.8
 
 
-def fill_gaps(
-    Z: Floats,
-    mean: Floats,
-    precision: Floats,
-    spread: Floats | None = None,
-    variances: Floats | None = None,
-) -> None:
-    """Replace each NaN by its mean given the rest of its row, in place.
+class Normal(NamedTuple):
+    mean: Floats
+    lower: Floats  # the Cholesky factor of the covariance
 
-    If given, `spread` gains the conditional covariances of each row's missing cells, and
-    `variances`, shaped as `Z`, receives each missing cell's conditional variance.
+
+def fill_gaps(Z: Floats, missing: Flags, normal: Normal, variances: Floats | None = None) -> Floats:
+    """Overwrite each `missing` cell with its mean given the rest of its row.
+
+    Gives the sum of the rows' conditional covariances. `variances`, shaped as `Z`, receives each
+    missing cell's own.
     """
-    columns = Z.shape[1]
-    for block in blocks(len(Z), columns, 2**18):
-        rows = block.start + np.flatnonzero(np.isnan(Z[block]).any(axis=1))
-        centred = np.subtract(Z[rows], mean, order="C")
-        missing = np.flatnonzero(np.isnan(centred))
-        centred.put(missing, 0)
-        pull = (centred @ precision).take(missing)
-        row, column = np.divmod(missing, columns)
+    columns, mean = Z.shape[1], normal.mean
+    inverse = solve_lower(normal.lower, np.eye(columns))
+    precision, spread = inverse.T @ inverse, np.zeros((columns, columns))
+    for block in blocks(len(Z), columns, 2**19):
+        row, column = np.divmod(np.flatnonzero(missing[block]), columns)
+        centred = Z[block] - mean
+        centred[row, column] = 0
+        pull = (precision @ centred.T)[column, row]
         gaps = np.bincount(row)
         starts = gaps.cumsum() - gaps
+        shift, variance = np.empty((2, len(row)))
         # Rows with equally many gaps make one stack of small systems.
-        for size in np.unique(gaps):
+        for size in np.unique(gaps[gaps > 0]):
             alike = starts[gaps == size]
-            for batch in blocks(len(alike), size**2, 2**19):
+            for batch in blocks(len(alike), size**2):
                 places = alike[batch, None] + np.arange(size)
-                where, pulls = column.take(places), pull.take(places)[:, :, None]
+                where = column.take(places)
                 cells = where[:, :, None] * columns + where[:, None, :]
-                targets = rows[row[alike[batch]], None], where
-                if spread is None and variances is None:
-                    shift = np.linalg.solve(precision.take(cells), pulls)
-                else:
-                    covariance = np.linalg.inv(precision.take(cells))
-                    shift = covariance @ pulls
-                if spread is not None:
-                    np.add.at(spread.reshape(-1), cells.ravel(), covariance.ravel())
-                if variances is not None:
-                    variances[targets] = covariance.diagonal(0, 1, 2)
-                Z[targets] = mean[where] - shift[:, :, 0]
+                covariance = np.linalg.inv(precision.take(cells))
+                shift[places] = (covariance @ pull.take(places)[:, :, None])[:, :, 0]
+                variance[places] = covariance.diagonal(0, 1, 2)
+                np.add.at(spread.reshape(-1), cells.ravel(), covariance.ravel())
+        Z[block][row, column] = mean[column] - shift
+        if variances is not None:
+            variances[block][row, column] = variance
+    return (spread + spread.T) / 2
 
 
-def fit_normal(
-    Z: Floats, prior_rows: float, max_iter: int, tol: float, relative_tol: float = 0
-) -> tuple[Floats, Floats, int]:
-    """The mean and covariance of standardised columns by EM, and the number of iterations.
+def em_step(Z: Floats, missing: Flags, old: Normal, prior_rows: float) -> Normal:
+    """Fill the gaps of standardised columns by the `old` estimate, and give a better one.
 
-    `prior_rows` imaginary rows of independent columns keep the covariance invertible. It stops at
-    a change within `tol`, or within `relative_tol` of the least that the others leave of a column.
+    `prior_rows` imaginary rows of independent columns keep the covariance invertible.
     """
-    columns = Z.shape[1]
-    if np.isnan(Z).any():
-        Z = np.ascontiguousarray(Z[sample_rows(len(Z), max(20_000, _ROWS_PER_COLUMN * columns))])
-    missing = np.isnan(Z)
-    filled = np.where(missing, 0, Z)
-    spread = np.diag(missing.sum(axis=0, dtype=np.float64))
-    previous = np.full((columns, columns), np.inf)
-    iteration, enough = 1, tol
-    while True:
-        mean = filled.mean(axis=0)
-        filled -= mean
-        covariance = filled.T @ filled + (spread + spread.T) / 2 + prior_rows * np.eye(columns)
-        covariance /= len(Z) + prior_rows
-        if (
-            iteration == max_iter
-            or not missing.any()
-            or np.abs(covariance - previous).max() <= enough
-        ):
-            return mean, covariance, iteration
-        previous, spread, filled[:] = covariance, np.zeros((columns, columns)), Z
-        precision = np.linalg.inv(covariance)
-        enough = max(tol, relative_tol / precision.diagonal().max())
-        fill_gaps(filled, mean, precision, spread)
-        iteration += 1
-
-
-def cautious_prior(rows: int, columns: int) -> float:
-    """A `prior_rows` that is negligible for a tall table and halves a square one's correlations."""
-    return columns**2 / max(rows, columns)
+    rows, columns = Z.shape
+    spread = fill_gaps(Z, missing, old) / (rows + prior_rows)
+    mean = Z.mean(axis=0)
+    scatter = Z.T @ Z - rows * np.outer(mean, mean) + prior_rows * np.eye(columns)
+    scatter = scatter / (rows + prior_rows) + (1 - _BOLDNESS) * spread
+    # Plain EM adds all of `spread`, which repeats the old estimate and so slows it down.
+    # Stretching the filled rows by as much as filling shrinks them has the same fixed point.
+    shrunk = np.linalg.cholesky(old.lower @ old.lower.T - _BOLDNESS * spread)
+    return Normal(
+        old.mean + old.lower @ solve_lower(shrunk, mean - old.mean),
+        old.lower @ solve_lower(shrunk, np.linalg.cholesky(scatter)),
+    )

@@ -53,6 +53,8 @@ def gaussian(
         own_mean, own_variance = mean.diagonal()[:, None], variance.diagonal()[:, None]
         untypical = (mean - own_mean) ** 2 > 0.05**2 * own_variance
         untypical |= np.abs(variance - own_variance) > 0.1 * own_variance
+        between = (values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))
+        untypical[~between.any(axis=0)] = False  # new ranks would only rescale a flag
         correlate_on_shared_rows(of_scores, values, untypical | untypical.T, ndtri)
     matrix = of_scores if method == "scores" else np.sin(np.pi / 2 * kendall(values, min_overlap))
     if correct_ties:

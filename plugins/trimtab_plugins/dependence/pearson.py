@@ -34,9 +34,11 @@ def pair_moments(X: Floats, min_overlap: int) -> PairMoments:
     rows, columns = X.shape
     centre = X.mean(axis=0)
     incomplete = np.flatnonzero(np.isnan(centre))
-    for column in incomplete:
-        observed = X[~np.isnan(X[:, column]), column]
-        centre[column] = observed.mean() if observed.size else 0
+    for block in blocks(len(incomplete), rows):
+        part = X.T[incomplete[block]]
+        missing = np.isnan(part)
+        counts = np.maximum(rows - missing.sum(axis=1), 1)
+        centre[incomplete[block]] = np.where(missing, 0, part).sum(axis=1) / counts
     # Squares overflow or vanish only at absurd magnitudes, so only those pay for scaling.
     size = np.fmax(np.abs(centre), np.abs(X[0]))
     scale = np.where((size > 1e100) | ((size < 1e-100) & (size > 0)), size, 1)
@@ -49,10 +51,10 @@ def pair_moments(X: Floats, min_overlap: int) -> PairMoments:
         values = X[block] - centre
         if (scale != 1).any():
             values /= scale
-        present = np.ones((len(values), 1 + len(incomplete)))
+        present = np.ones((len(values), 1 + len(incomplete)), order="F")
         if incomplete.size:
             missing = np.isnan(values)
-            values[missing] = 0
+            values = np.where(missing, 0, values)
             present[:, 1:] = ~missing[:, incomplete]
             squares += np.square(values).T @ present
         product = values.T @ values

@@ -37,6 +37,7 @@ def rank(X: Floats) -> Ranking:
     counts = rows - np.count_nonzero(missing, axis=1) if missing.any() else np.full(columns, rows)
     opens_run = np.ones(values.shape, dtype=bool)
     np.not_equal(values[:, 1:], values[:, :-1], out=opens_run[:, 1:])
+    opens_run |= missing.any() and values == np.inf  # gaps are no ties
     if opens_run.all():
         places = np.arange(rows + 1, dtype=np.int32)
         start, stop = (np.broadcast_to(ends, values.shape) for ends in (places[:-1], places[1:]))

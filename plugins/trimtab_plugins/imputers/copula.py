@@ -7,14 +7,15 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from trimtab import check_parameters
-from trimtab_plugins.common.arrays import Floats, require_square_matrices
+from trimtab_plugins.common.arrays import Floats, require_square_matrices, sample_rows
 from trimtab_plugins.common.parameters import Count, Share
 from trimtab_plugins.common.table import read_numbers
-from trimtab_plugins.copulas.conditional import cautious_prior, fill_gaps, fit_normal
+from trimtab_plugins.copulas.conditional import Normal, em_step, fill_gaps
 from trimtab_plugins.copulas.margins import Margins
 from trimtab_plugins.dependence.ranks import rank_scores
 from trimtab_plugins.imputers.base import Imputer
 
+_LEAST_SAMPLE, _ROWS_PER_COLUMN = 20_000, 50  # EM learns from the larger number of rows
 # Gauss–Hermite quadrature, for the mean of a function of a normal variable.
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
@@ -58,9 +59,17 @@ class CopulaImputer(Imputer):
         values = read_numbers(self, X, reset=True)
         require_square_matrices(7, values.shape[1], "A copula")
         self.margins_ = Margins(values)
-        self.mean_, self.covariance_, self.n_iter_ = fit_normal(
-            rank_scores(values, ndtri), cautious_prior(*values.shape), self.max_iter, self.tol
-        )
+        rows, columns = values.shape
+        sample = sample_rows(rows, max(_LEAST_SAMPLE, _ROWS_PER_COLUMN * columns))
+        scores = rank_scores(values, ndtri)[sample]
+        missing, normal = np.isnan(scores), Normal(np.zeros(columns), np.eye(columns))
+        prior_rows = columns**2 / max(rows, columns)  # halves a square table's correlations
+        self.covariance_, self.n_iter_, change = np.eye(columns), 0, np.inf
+        while change > self.tol and self.n_iter_ < self.max_iter:
+            normal = em_step(scores, missing, normal, prior_rows)
+            before, self.covariance_ = self.covariance_, normal.lower @ normal.lower.T
+            change = np.abs(self.covariance_ - before).max() if missing.any() else 0
+            self.mean_, self.n_iter_ = normal.mean, self.n_iter_ + 1
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -70,7 +79,8 @@ class CopulaImputer(Imputer):
         rows = np.flatnonzero(missing.any(axis=1))
         scores = ndtri(self.margins_.uniforms(values[rows]), order="C")
         variances = np.empty_like(scores)
-        fill_gaps(scores, self.mean_, np.linalg.inv(self.covariance_), variances=variances)
+        normal = Normal(self.mean_, np.linalg.cholesky(self.covariance_))
+        fill_gaps(scores, missing[rows], normal, variances)
         for column in np.flatnonzero(missing.any(axis=0)):
             gaps = missing[rows, column]
             fills = self._expected(int(column), scores[gaps, column], variances[gaps, column])

@@ -61,10 +61,10 @@ class Guard:
         """
         if not (len(self.first) and len(candidates) and self.freedom):
             return []
-        self._reset()
-        self._include(np.concatenate([start, *candidates]), update=False)
-        self.full_distance, self.full_rank = self.distance, self.rank
-        self._reset()
+        self.left, self.means = self.within.copy(), self.moments.class_means.copy()
+        self.distance, self.credit = np.zeros((2, len(self.first)))
+        self.included, self.rank = np.empty(0, dtype=np.intp), 0
+        self.full_distance, self.full_rank = self._whiten(np.concatenate([start, *candidates]))[2:]
         self._include(start)
         waiting, chosen = list(range(len(candidates))), []
         while waiting:
@@ -79,11 +79,6 @@ class Guard:
             self._include(candidates[chosen[-1]])
         return chosen
 
-    def _reset(self) -> None:
-        self.left, self.means = self.within.copy(), self.moments.class_means.copy()
-        self.distance, self.credit = np.zeros((2, len(self.first)))
-        self.included, self.rank = np.empty(0, dtype=np.intp), 0
-
     def _whiten(self, columns: Ints) -> tuple[Ints, Floats, Floats, int]:
         """A basis, its factor, each pair's gain in D², and the directions that count."""
         basis, lower = factor(self.left, columns)
@@ -92,10 +87,10 @@ class Guard:
         real = (lower.diagonal() ** 2 > 1e3 * EXACT) | (squares.max(axis=1) > 1e-4)
         return basis, lower, squares[real].sum(axis=0), int(real.sum())
 
-    def _include(self, columns: Ints, update: bool = True) -> None:
+    def _include(self, columns: Ints) -> None:
         basis, lower, gain, rank = self._whiten(columns)
         self.distance, self.rank = self.distance + gain, self.rank + rank
-        if update and len(basis):
+        if len(basis):
             white = solve_lower(lower, self.left[basis])
             self.means -= solve_lower(lower, self.means[:, basis].T).T @ white
             # In place: the matrix is symmetric, so its transpose is the order that BLAS wants.
@@ -215,4 +210,16 @@ def tells_classes_apart(values: Floats, classes: Ints, tolerance: float, tests: 
     classes = (present.cumsum() - 1)[classes]
     guard = Guard(column.__getitem__, classes, tolerance, FALSE_ALARM / tests)
     only = np.zeros(1, dtype=np.intp)
-    return bool(guard.select(only[:0], [only], np.ones(1, dtype=bool)))
+    # A flag's spread only repeats its mean, and the test of spreads would overrate it.
+    measured = ((column > column.min()) & (column < column.max())).any(axis=0)
+    return bool(guard.select(only[:0], [only], measured))
+
+
+def flag_tells_classes_apart(flags: Flags, classes: Ints, tolerance: float, tests: int) -> bool:
+    """The same for a flag. Most are ruled out cheaply, by a χ² that no test would accept."""
+    share = np.count_nonzero(flags) / len(flags)
+    expected = share * np.bincount(classes)
+    excess = np.bincount(classes.compress(flags), minlength=len(expected)) - expected
+    if np.sum(excess**2 / expected) <= 4 * (1 - share):
+        return False
+    return tells_classes_apart(flags.astype(np.float64), classes, tolerance, tests)

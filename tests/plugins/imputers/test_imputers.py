@@ -5,7 +5,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.utils.estimator_checks import check_estimator
 
 from trimtab_plugins import CopulaImputer
-from trimtab_plugins.copulas.conditional import fill_gaps, fit_normal
+from trimtab_plugins.copulas.conditional import Normal, em_step, fill_gaps
 from trimtab_plugins.imputers.median import MedianImputer
 
 
@@ -34,19 +34,39 @@ def test_gaps_get_the_textbook_conditional_mean():
     Z = with_gaps(factors(60, 5), 0.4)
     mean, covariance = np.arange(5.0), np.cov(factors(60, 5).T)
     filled = Z.copy()
-    fill_gaps(filled, mean, np.linalg.inv(covariance))
+    fill_gaps(filled, np.isnan(Z), Normal(mean, np.linalg.cholesky(covariance)))
     for row, result in zip(Z, filled, strict=True):
         seen = ~np.isnan(row)
         weights = np.linalg.solve(covariance[seen][:, seen], covariance[seen])
         assert_allclose(result, mean + (row - mean)[seen] @ weights)
 
 
+def fit_normal(Z, steps):
+    filled, normal = Z.copy(), Normal(np.zeros(Z.shape[1]), np.eye(Z.shape[1]))
+    for _ in range(steps):
+        normal = em_step(filled, np.isnan(Z), normal, 0)
+    return normal.mean, normal.lower @ normal.lower.T
+
+
 def test_em_is_unbiased_when_gaps_depend_on_another_column():
     Z = factors(5000, 2)
     Z[Z[:, 0] > 0, 1] = np.nan
-    mean, covariance, _ = fit_normal(Z, 0, 200, 1e-6)
+    mean, covariance = fit_normal(Z, 100)
     assert_allclose(mean, 0, atol=0.06)
     assert_allclose(covariance, [[1, 0.8], [0.8, 1]], atol=0.06)
+
+
+def test_a_few_steps_of_em_reach_the_peak_of_the_likelihood():
+    Z = with_gaps(factors(300, 4), 0.3)
+    mean, covariance = fit_normal(Z, 15)
+    by_mean, by_covariance = np.zeros(4), np.zeros((4, 4))  # the slopes of the log-likelihood
+    for row in Z:
+        seen = ~np.isnan(row)
+        precision = np.linalg.inv(covariance[seen][:, seen])
+        pull = precision @ (row - mean)[seen]
+        by_mean[seen] += pull
+        by_covariance[np.ix_(seen, seen)] += np.outer(pull, pull) - precision
+    assert_allclose(np.vstack([by_mean, by_covariance]) / len(Z), 0, atol=1e-5)
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(1000, 8), (60, 60), (40, 100)])

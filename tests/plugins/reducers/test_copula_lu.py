@@ -150,6 +150,39 @@ def test_what_goes_despite_gaps_is_redundant_in_the_whole_table(seed):
     assert (least_squares_r2(X, support) > 0.92).all()
 
 
+def with_uneven_gaps(frame, cause):
+    draws, ranks = np.random.default_rng(5).random(frame.shape), frame.rank(pct=True).to_numpy()
+    gaps = {
+        "another column": draws < 0.3 * ranks[:, :1],
+        "own value": (draws < 0.6) & (ranks > 0.8),
+        "blocks": draws[:, np.arange(frame.shape[1]) % 4] < 0.15,
+        "every fourth row": (draws < 0.05) | (np.arange(len(frame))[:, None] % 4 == 0),
+    }
+    return frame.mask(gaps[cause])
+
+
+@pytest.mark.parametrize("cause", ["another column", "own value", "blocks", "every fourth row"])
+@pytest.mark.parametrize("rows", [300, 5000])
+def test_relations_are_found_and_hold_when_gaps_are_not_at_random(cause, rows):
+    whole = noise(rows, 20) + noise(rows, 1, seed=1).to_numpy()
+    error = noise(rows, "e", seed=2).e
+    whole["exact"] = whole.n1 - 2 * whole.n2 + whole.n3 + whole.n4
+    whole["near"], whole["loose"] = whole.n5 + whole.n6 + error / 4, whole.n7 + error[::-1].values
+    X = with_uneven_gaps(whole, cause)
+    reducer = CopulaLU().fit(X)
+    near, exact = sorted(reducer.explain(), key=lambda each: each.r2)
+    assert_allclose(whole.eval(exact.formula), whole[exact.column], atol=1e-4)
+    assert least_squares_r2(whole.to_numpy(), reducer.get_support()).min() >= 0.95
+    shared = X[["n5", "n6", "near"]].dropna()
+    assert_allclose(near.r2, least_squares_r2(shared.to_numpy(), shared.columns != near.column))
+
+
+def test_the_guard_sees_a_signal_in_rows_that_the_first_estimate_skips():
+    y = np.arange(6000) % 200 == 1
+    X = noise(6000, 20).assign(total=lambda X: X.n0 + X.n1 + y / 5)
+    assert len(dropped(with_gaps(X))) == 1 and not dropped(with_gaps(X), y)
+
+
 def test_little_overlap_proves_nothing_and_the_fuller_copy_stays():
     x = noise(40, "a").a
     assert not dropped(pd.DataFrame({"a": x[:21], "b": x[19:]}))
@@ -230,6 +263,15 @@ def test_the_guard_sees_categories_and_gaps():
     assert len(dropped(X)) == 1 and not dropped(X, y)
     X = pd.DataFrame({"a": billing, "b": np.where(y, np.nan, billing)})
     assert len(dropped(X)) == 1 and CopulaLU().fit(X, y).saved_ == ["b"]
+
+
+def test_gaps_at_random_seldom_save_a_column():
+    fired = 0
+    for seed in range(60):
+        X = np.tile(noise(600, 8, seed), 2)
+        X[np.random.default_rng(seed).random(X.shape) < 0.03] = np.nan
+        fired += bool(CopulaLU().fit(X, np.arange(600) < 60).saved_)
+    assert fired <= 3
 
 
 def echo_with_heavy_tails(seed, shift):

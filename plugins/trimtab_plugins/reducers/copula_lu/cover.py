@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from trimtab_plugins.common.arrays import Flags, Floats
-from trimtab_plugins.common.cholesky import EXACT, first_best, regress, remainder
+from trimtab_plugins.common.cholesky import EXACT, factor, first_best, solve_lower
 
 # From the number of kept columns to the largest share of a variance that may be left.
 Allowance = Callable[[int], float]
@@ -25,10 +25,13 @@ def cover(correlation: Floats, allowance: Allowance, forced: Flags, preferred: F
         if limit < 0:
             return np.ones_like(kept)
         # Picks lower the allowance a little, so columns that were covered are checked again.
-        short = others[regress(correlation, np.flatnonzero(kept), others)[2] > limit]
+        basis, lower = factor(correlation, np.flatnonzero(kept))
+        white = solve_lower(lower, correlation[np.ix_(basis, others)]).T
+        falls_short = correlation[others, others] - np.vecdot(white, white) > limit
+        short, white = others[falls_short], white[falls_short]
         if not short.size:
             return kept
-        left = remainder(correlation, np.flatnonzero(kept), short)
+        left = correlation[np.ix_(short, short)] - white @ white.T
         while short.size and limit >= 0:
             picks, left = _pick_some(left, limit, preferred[short])
             kept[short[picks]] = True

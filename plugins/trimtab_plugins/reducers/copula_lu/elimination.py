@@ -20,8 +20,8 @@ from trimtab_plugins.reducers.copula_lu.relations import Relation, full_relation
 from trimtab_plugins.reducers.copula_lu.tails import saved_by_ranks
 from trimtab_plugins.reducers.guard import Guard, tells_classes_apart
 
-# Step 1 only compares with a threshold, and this many rows fix a correlation to about 0.003.
-_GROUPING_ROWS = 30_000
+# Step 1 only compares with a threshold, and this many rows fix a correlation to about 0.007.
+_GROUPING_ROWS = 5000
 _MAX_ROUNDS = 2
 _MIN_SAVED_FOR_NEW_ROUND = 10  # columns; fewer seldom make another one needless
 
@@ -88,6 +88,8 @@ class Elimination:
         numbers = self.numbers
         dropped = np.array(sorted(relations), dtype=np.intp)
         kept = np.setdiff1d(np.arange(len(self.forced)), dropped)
+        if numbers.has_gaps:  # all that is left of an exact relation is the error of the filling
+            dropped = np.compress([relations[column].left > EXACT for column in dropped], dropped)
         spare_rows = numbers.rows - len(numbers.moments.class_sizes) - len(kept)
         if spare_rows >= min(len(kept), 50):
             guard = Guard(numbers.read, classes, tolerance, moments=numbers.moments)
@@ -123,9 +125,8 @@ class Elimination:
             # Factoring afresh, this restores any column that rounding in the updates let go.
             kept = cover(correlation, self.allowance, kept, preferred[columns])
         if numbers.has_gaps:
-            return short_relations(
-                numbers, self.floor, columns, forced if kept.all() else kept, forced
-            )
+            start = forced if kept.all() else kept
+            return short_relations(numbers, self.floor, columns, start, forced)
         if self.allowance(int(kept.sum())) < (1 - self.floor.min_r2) / 2:
             short = short_relations(numbers, self.floor, columns, forced, forced)
             if len(short) > np.count_nonzero(~kept):

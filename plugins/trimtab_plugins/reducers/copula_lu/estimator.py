@@ -21,7 +21,7 @@ from trimtab_plugins.reducers.copula_lu.evidence import Floor
 from trimtab_plugins.reducers.copula_lu.formulas import LinearRebuild
 from trimtab_plugins.reducers.copula_lu.lookups import find_lookups
 from trimtab_plugins.reducers.copula_lu.numbers import Numbers
-from trimtab_plugins.reducers.guard import tells_classes_apart
+from trimtab_plugins.reducers.guard import flag_tells_classes_apart
 
 
 class CopulaLU(Selector):
@@ -201,18 +201,16 @@ class CopulaLU(Selector):
         self, table: Table, summary: Summary, support: Flags, classes: Ints
     ) -> list[int]:
         """Put back columns whose gaps tell classes apart, unless a kept column has the same."""
-        patterns = {
-            position: np.packbits(gaps).tobytes() for position, gaps in _gaps(table, summary)
-        }
-        known = {pattern for position, pattern in patterns.items() if support[position]}
+        patterns = {at: np.packbits(gaps).tobytes() for at, gaps in _gaps(table, summary)}
+        known = {pattern for at, pattern in patterns.items() if support[at]}
         saved = []
-        for position, gaps in _gaps(table, summary):
-            if patterns[position] not in known and tells_classes_apart(
-                gaps.astype(np.float64), classes, self.tolerance, len(patterns)
+        for at, gaps in _gaps(table, summary):
+            if patterns[at] not in known and flag_tells_classes_apart(
+                gaps, classes, self.tolerance, len(patterns)
             ):
-                support[position] = True
-                known.add(patterns[position])
-                saved.append(position)
+                support[at] = True
+                known.add(patterns[at])
+                saved.append(at)
         return saved
 
 

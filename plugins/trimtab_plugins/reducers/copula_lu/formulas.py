@@ -7,7 +7,7 @@ from scipy.special import ndtr, ndtri
 
 from trimtab_plugins.common.arrays import Floats, sample_rows
 from trimtab_plugins.common.cholesky import EXACT
-from trimtab_plugins.copulas.conditional import fill_gaps
+from trimtab_plugins.copulas.conditional import Normal, fill_gaps
 from trimtab_plugins.copulas.margins import Margins
 from trimtab_plugins.reducers.copula_lu.numbers import Numbers
 from trimtab_plugins.reducers.copula_lu.relations import Relation
@@ -57,9 +57,9 @@ class LinearRebuild:
         if self.margins:
             sources = ndtri(self.margins[0].uniforms(sources))
         standard = (sources - self.source_mean) / self.source_scale
-        if np.isnan(standard).any():
-            precision = np.linalg.inv(self.correlation + 1e-8 * np.eye(len(self.correlation)))
-            fill_gaps(standard, np.zeros(len(precision)), precision)
+        if (missing := np.isnan(standard)).any():
+            lower = np.linalg.cholesky(self.correlation + 1e-8 * np.eye(len(self.correlation)))
+            fill_gaps(standard, missing, Normal(np.zeros(len(lower)), lower))
         rebuilt = standard @ (self.weights * self.target_scale)
         rebuilt += self.target_mean
         return self.margins[1].quantiles(ndtr(rebuilt)) if self.margins else rebuilt

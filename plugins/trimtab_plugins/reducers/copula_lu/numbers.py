@@ -4,12 +4,19 @@ import numpy as np
 from scipy.special import ndtri
 
 from trimtab import Table, require_memory
-from trimtab_plugins.common.arrays import Floats, Ints, blocks, sample_rows
+from trimtab_plugins.common.arrays import Flags, Floats, Ints, blocks, sample_rows
 from trimtab_plugins.common.design import Summary
 from trimtab_plugins.common.moments import pooled_moments
-from trimtab_plugins.copulas.conditional import fill_gaps, fit_normal
+from trimtab_plugins.copulas.conditional import Normal, em_step
 from trimtab_plugins.dependence.ranks import rank_scores
 from trimtab_plugins.reducers.copula_lu.cover import left_by_all_others
+
+_FEW_ROWS_PER_COLUMN = 3
+_MOST_FIRST_STEPS = 12
+# EM stops once a step changes the share that earlier columns leave of each column by less than
+# this factor. After a move to more rows, the change is mostly the smaller sample's noise.
+_SETTLED, _SETTLED_AGAIN = 1.5, 3.0
+_NEARLY_EXACT = 1e-6  # smaller shares count as equal
 
 
 class Numbers:
@@ -27,8 +34,8 @@ class Numbers:
         Of what `read` gives, in which gaps hold their conditional means.
     correlation
         Estimated by EM if there are gaps.
-    observed, overlaps
-        If there are gaps: which rows each column has, and how many each pair shares.
+    missing, overlaps
+        If there are gaps: where they are, and how many rows each pair of columns shares.
     """
 
     def __init__(
@@ -41,13 +48,13 @@ class Numbers:
         self.has_gaps = bool((summary.count[slots] < self.rows).any())
         self._values: Floats | None = None  # a working copy, if the table's own will not do
         if copula or self.has_gaps:
-            self._values = values = self._load(summary.count[self.slots], copula)
-        estimate = self._fill(values) if self.has_gaps else None
+            self._values = self._load(copula)
+        estimate = self._fill() if self.has_gaps else None
         self.moments = pooled_moments(self.read, classes)
         self.correlation = self.moments.correlation if estimate is None else estimate
 
     def read(self, rows: slice | Ints) -> Floats:
-        """Some rows, centred and without gaps."""
+        """Some rows, near zero and without gaps."""
         if self._values is not None:
             return self._values[rows]
         values = np.asarray(self.table.rows(rows).numbers[:, self.slots], np.float64)
@@ -76,44 +83,61 @@ class Numbers:
     def shared_rows(self, columns: Ints) -> Ints:
         """The rows that have all of some columns."""
         if self.has_gaps:
-            return np.flatnonzero(self.observed[columns].all(axis=0))
+            return np.flatnonzero(~self.missing.T[columns].any(axis=0))
         return np.arange(self.rows)
 
-    def _load(self, counts: Ints, copula: bool) -> Floats:
-        size = self.rows * len(self.slots)
-        require_memory(10 * size, "A working copy of the table", "Use fewer rows.")
-        values = np.empty((self.rows, len(self.slots)), order="F")
-        for rows in blocks(self.rows, len(self.slots), least=1024):
-            values[rows] = self.table.rows(rows).numbers[:, self.slots]
-        for block in blocks(len(self.slots), self.rows):
-            part = values[:, block]
-            if copula:
-                part[:] = rank_scores(part, ndtri)
-                self.shift[block], self.unit[block] = np.nanmean(part, axis=0), 1
-            part -= self.shift[block]
-            part /= self.unit[block]
-            known = np.fmax(np.abs(part), 0)  # gaps count as 0, which is the mean
-            deviation = np.sqrt(np.vecdot(known.T, known.T) / counts[block])
-            part /= deviation
-            self.unit[block] *= deviation
+    def _load(self, copula: bool) -> Floats:
+        columns = len(self.slots)
+        require_memory(12 * self.rows * columns, "A working copy of the table", "Use fewer rows.")
+        if copula:  # centring could round different values to one rank
+            self.shift[:], self.unit[:] = 0, 1
+        values = np.empty((self.rows, columns), order="F")
+        for rows in blocks(self.rows, columns, least=1024):
+            values[rows] = self.read(rows)
+        for block in blocks(columns, self.rows) if copula else ():
+            values[:, block] = rank_scores(values[:, block], ndtri)
         return values
 
-    def _fill(self, values: Floats) -> Floats:
-        """Fill the gaps in place, and give the correlations."""
-        rows, columns = values.shape
-        self.observed = ~np.isnan(values.T)
-        self.overlaps = np.zeros((columns, columns))
-        for block in blocks(rows, columns, 2**19, least=1024):
-            part = self.observed[:, block].astype(np.float32)
-            self.overlaps += part @ part.T
-        # EM only proposes relations, which observed rows then confirm, so a dear one stops early.
-        gaps = columns - self.observed[:, :20_000].sum(axis=0)
-        iterations = int(np.clip(4e9 / (np.sum(gaps**3.0) + columns**3), 6, 25))
-        prior = rows * (1e-9 if rows > 3 * columns else 0.02)
-        mean, covariance, _ = fit_normal(values, prior, iterations, 1e-6, relative_tol=0.02)
-        fill_gaps(values, mean, np.linalg.inv(covariance))
-        deviation = np.sqrt(covariance.diagonal())
-        return covariance / np.outer(deviation, deviation)
+    def _fill(self) -> Floats:
+        """Standardise the working copy and fill its gaps, and give the correlations."""
+        values = self.read(slice(None))
+        self.missing = np.isnan(values)
+        values[self.missing] = 0
+        self.overlaps = np.zeros((values.shape[1],) * 2)
+        for rows in blocks(self.rows, len(self.slots), 2**19, least=1024):
+            observed = (~self.missing[rows]).astype(np.float32)
+            self.overlaps += observed.T @ observed
+        deviation = np.sqrt(np.vecdot(values.T, values.T) / self.overlaps.diagonal())
+        values /= deviation
+        self.unit *= deviation
+        lower = _fit_normal(values, self.missing).lower
+        lower /= np.linalg.norm(lower, axis=1, keepdims=True)
+        return lower @ lower.T
+
+
+def _fit_normal(values: Floats, missing: Flags, most_steps: int = 2) -> Normal:
+    """A rough fit by EM. It only proposes relations, which observed rows then confirm.
+
+    A long table starts from the fit to a quarter of it, so that most steps are taken on few rows.
+    """
+    rows, columns = values.shape
+    normal, prior_rows = Normal(np.zeros(columns), np.eye(columns)), 1e-9 * rows
+    if rows // 4 > max(_FEW_ROWS_PER_COLUMN * columns, 250):
+        some = sample_rows(rows, rows // 4)
+        normal, settled = _fit_normal(values[some], missing[some], most_steps + 2), _SETTLED_AGAIN
+    else:
+        most_steps, settled = _MOST_FIRST_STEPS, _SETTLED
+    if rows <= _FEW_ROWS_PER_COLUMN * columns:
+        # With so few rows a gap's filling predicts itself, and only a heavy prior lets it move.
+        for _ in range(3):
+            normal = em_step(values, missing, normal, 0.3 * rows)
+        prior_rows = 0.02 * rows
+    for _ in range(most_steps):
+        old, normal = normal, em_step(values, missing, normal, prior_rows)
+        before, after = (each.lower.diagonal() ** 2 + _NEARLY_EXACT for each in (old, normal))
+        if np.maximum(before / after, after / before).max() < settled:
+            break
+    return normal
 
 
 def _canonical_order(table: Table, summary: Summary, slots: Ints) -> Ints:

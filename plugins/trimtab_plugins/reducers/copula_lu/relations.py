@@ -14,11 +14,11 @@ from trimtab_plugins.common.cholesky import EXACT, first_best, regress
 from trimtab_plugins.reducers.copula_lu.evidence import Floor, can_stand_in
 from trimtab_plugins.reducers.copula_lu.numbers import Numbers
 
-_MAX_SOURCES = 40
+_MAX_SOURCES, _MAX_SHORT_SOURCES = 40, 8
 # With gaps, correlations are only estimates, so a relation whose R² seems to miss the floor by
 # this much is still tried on the observed rows. Long ones are dear to try, and get less room.
 _SHORT_R2_MARGIN, _LONG_R2_MARGIN = 0.3, 0.01
-_MAX_SHORT_SOURCES = 8
+_FEW_ROWS = 500  # for a target with more, the estimates are closer and the first margin shrinks
 
 
 class Relation(NamedTuple):
@@ -80,23 +80,30 @@ def _find(
     numbers: Numbers, floor: Floor, target: int, candidates: Ints, proposed: bool
 ) -> Relation | None:
     """A short relation or, for a target `proposed` by a fit on all candidates, that long one."""
+    short_margin = long_margin = EXACT
     if numbers.has_gaps:
         counts = numbers.overlaps.diagonal()
         shared = numbers.overlaps[target, candidates]
         candidates = candidates[can_stand_in(counts[candidates], counts[target], shared)]
-    found, before = None, 1.0
+        long_margin = _LONG_R2_MARGIN
+        short_margin = max(_SHORT_R2_MARGIN * min(_FEW_ROWS / counts[target], 1), long_margin)
+    found, before, worth_a_try = None, 1.0, np.inf
     for sources, left in _forward_path(numbers.correlation, target, candidates, numbers.rows):
-        if found and left > 0.75 * before:
+        if found and (found.left <= EXACT or left > 0.75 * before):
             break  # once the floor is met, only large steps are worth a longer formula
         before = left
-        margin = _SHORT_R2_MARGIN if len(sources) <= _MAX_SHORT_SOURCES else _LONG_R2_MARGIN
-        if left > 1 - floor.min_r2 + (margin if numbers.has_gaps else 0) + EXACT:
+        margin = short_margin if len(sources) <= _MAX_SHORT_SOURCES else long_margin
+        if left > min(1 - floor.min_r2 + margin, worth_a_try):
             continue
-        found = _confirmed(numbers, floor, target, sources) or found
-        if found and found.left <= EXACT:
-            break
+        relation, excess = _tried(numbers, floor, target, sources)
+        if relation is None:
+            break  # more sources would leave still fewer rows
+        found = relation if excess <= 0 else found
+        # After a miss, the estimate must fall by as much as was missing, or by a fifth.
+        worth_a_try = max(left - excess, 0.8 * left) + EXACT
     if not found and numbers.has_gaps and proposed and len(candidates):
-        return _confirmed(numbers, floor, target, candidates)
+        relation, excess = _tried(numbers, floor, target, candidates)
+        return relation if excess <= 0 else None
     return found
 
 
@@ -125,28 +132,31 @@ def _forward_path(
         yield candidates[picks], left
 
 
-def _confirmed(numbers: Numbers, floor: Floor, target: int, sources: Ints) -> Relation | None:
-    """The fit on the rows that have all these columns, if it proves the target redundant."""
-    shared = numbers.shared_rows(np.append(sources, target))
+def _tried(
+    numbers: Numbers, floor: Floor, target: int, sources: Ints
+) -> tuple[Relation | None, float]:
+    """The fit on the rows that have all these columns, and its 1 − R² less the allowance.
+
+    There is none if those rows could prove nothing.
+    """
+    columns = np.append(sources, target)
+    shared = numbers.shared_rows(columns)
     allowance = floor.allowance(len(shared), len(sources))
-    if not numbers.has_gaps:
-        relation = full_relations(numbers, sources, np.array([target]))[target]
-        return relation if relation.left <= allowance else None
     if allowance < 0:
-        return None
-    values = np.array([numbers.read_column(column).take(shared) for column in [*sources, target]])
+        return None, np.inf
+    if not numbers.has_gaps:
+        relation = full_relations(numbers, sources, columns[-1:])[target]
+        return relation, relation.left - allowance
+    values = np.array([numbers.read_column(column).take(shared) for column in columns])
     varies = (values != values[:, :1]).any(axis=1)
     if not varies[-1]:
-        return None
-    if not varies.all():
-        values, sources = values[varies], sources[varies[:-1]]
+        return None, np.inf
     mean = values.mean(axis=1)
     values -= mean[:, None]
     products = values @ values.T
-    scale = np.sqrt(products.diagonal())
+    scale = np.where(varies, np.sqrt(products.diagonal()), np.inf)  # a constant explains nothing
     places = np.arange(len(values))
     basis, standard, left = regress(products / np.outer(scale, scale), places[:-1], places[-1:])
     coefficients = standard[:, 0] * scale[-1] / scale[basis]
     intercept = mean[-1] - coefficients @ mean[basis]
-    relation = Relation(sources[basis], coefficients, intercept, left[0])
-    return relation if relation.left <= allowance else None
+    return Relation(sources[basis], coefficients, intercept, left[0]), left[0] - allowance
