@@ -53,6 +53,34 @@ def test_a_partitioned_folder_is_read_as_pyarrow_reads_it(frame, tmp_path):
     assert found.to_dict("list") == expected.drop(columns="y").to_dict("list")
 
 
+@pytest.mark.parametrize(
+    ("suffix", "change"),
+    [
+        ("csv", lambda part: part.rename(columns=str.upper)),
+        ("csv", lambda part: part.assign(**{"": None})),
+        ("parquet", lambda part: part.rename(columns=str.upper).astype({"COUNT": "int32"})),
+        ("xlsx", lambda part: part.astype(str).rename(columns=str.upper)),
+        ("xlsx", lambda part: part.assign(day=part.day.dt.strftime("%d.%m.%Y"))),
+    ],
+    ids=["capitals", "last separator", "Parquet", "all text", "dates as text"],
+)
+@pytest.mark.parametrize("odd", [0, 1])
+def test_a_part_that_was_saved_another_way(frame, tmp_path, suffix, change, odd):
+    whole = frame.head(80).assign(
+        count=np.arange(80) % 7,
+        size=np.where(np.arange(80) < 40, 2, 2.125),
+        day=pd.date_range("2024-01-01", periods=80, unit="us"),
+        y=np.arange(80) % 4 // 3,
+    )
+    for at, part in enumerate([whole[:40], whole[40:]]):
+        write = getattr(
+            change(part) if at == odd else part, f"to_{suffix}".replace("xlsx", "excel")
+        )
+        write(tmp_path / f"{at}.{suffix}", index=False)
+    found = trimtab.load(f"table:{tmp_path}", target="y").X
+    pd.testing.assert_frame_equal(found.rename(columns=str.lower), whole.drop(columns="y"))
+
+
 def test_groups_are_sampled_whole_unless_they_are_few(frame):
     grouped = frame.assign(who=frame.index // 4, site=frame.index % 5)
     found = trimtab.build_dataset(grouped, "y", group="who", sample=3000)

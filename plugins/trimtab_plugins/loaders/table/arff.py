@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+import pyarrow as pa
+
 from trimtab import ColumnKind, DataError, FileOptions, Meaning, find_column
 from trimtab_plugins.loaders.table.records import parse, quoted
-from trimtab_plugins.loaders.table.source import Chunk, Source
+from trimtab_plugins.loaders.table.source import Source
 from trimtab_plugins.loaders.table.text import TextFile
 
 QUOTED = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
@@ -84,19 +86,10 @@ class Arff(Source):
             self.say(f"Left out as @inputs does not name them: {', '.join(unused)}.")
         if self.weighted:
             self.declared[self.columns[-1]] = Meaning("weight", "numeric", decimal=".")
+        self.rows, self.bytes_needed = text.extent(text.head(number + 1), len(self.columns))
 
-    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[Chunk]:
-        blocks = map(self._standard, self.text.blocks(self.first_line))
-        return (
-            Chunk(c.table.select(names), c.lines) for c in parse(self, blocks, ",", self.first_line)
-        )
-
-    @property
-    def rows(self) -> int:
-        return self.text.lines(self.first_line)
-
-    def bytes_needed(self) -> float:
-        return self.text.bytes_needed(self.first_line, len(self.columns))
+    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[pa.Table]:
+        return parse(self, map(self._standard, self.text.blocks(self.first_line)), ",")
 
     def _attribute(self, line: str, number: int) -> tuple[str, ColumnKind, str]:
         found = ATTRIBUTE.fullmatch(line)

@@ -13,7 +13,7 @@ from trimtab import DataError, FileOptions
 from trimtab_plugins.loaders.table.layout import HEAD_ROWS, LAYOUT_OPTIONS, find_layout
 from trimtab_plugins.loaders.table.records import parse, quoted, records
 from trimtab_plugins.loaders.table.rows import data_rows
-from trimtab_plugins.loaders.table.source import Chunk, Source
+from trimtab_plugins.loaders.table.source import LINE, Source
 from trimtab_plugins.loaders.table.text import TextFile
 
 SEPARATORS = [",", ";", "\t", "|"]
@@ -46,35 +46,23 @@ class Delimited(Source):
         self.spaced = self.separator != " " and all(
             line.count(f"{self.separator} ") == line.count(self.separator) for line in sample[-3:]
         )
-        rows = list(
-            islice(records(self, self._standard(head), self.separator, first_line), HEAD_ROWS)
-        )
-        self.layout = find_layout(self, rows)
+        rows = records(self, self._standard(head), self.separator, first_line)
+        find_layout(self, list(islice(rows, HEAD_ROWS)))
+        self.rows, self.bytes_needed = text.extent(head, len(self.columns))
         self.settings |= {"encoding": text.encoding, "separator": self.separator}
         self.settings["quote"] = self.quote
-        self.ends_in_line = False
 
-    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[Chunk]:
-        for chunk in data_rows(self, self._parsed(), self.layout, with_empty):
-            table = chunk.table.select(names)
-            if self.spaced:
-                table = pa.table([pc.ascii_ltrim(cells, " ") for cells in table.columns], names)
-            yield Chunk(table, chunk.lines)
+    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[pa.Table]:
+        for chunk in data_rows(self, self._parsed(), with_empty):
+            trimmed = {name: pc.ascii_ltrim(chunk[name], " ") for name in names if self.spaced}
+            yield pa.table(trimmed | {LINE: chunk[LINE]}) if self.spaced else chunk
 
-    @property
-    def rows(self) -> int:
-        return self.text.lines(self.layout.first_line)
-
-    def bytes_needed(self) -> float:
-        return self.text.bytes_needed(self.layout.first_line, len(self.columns))
-
-    def _parsed(self) -> Iterator[Chunk]:
-        line = self.layout.first_line
-        blocks = map(self._padded, map(self._standard, self.text.blocks(line)))
+    def _parsed(self) -> Iterator[pa.Table]:
+        blocks = map(self._padded, map(self._standard, self.text.blocks(self.first_line)))
         chunk = None
-        for chunk in parse(self, blocks, self.separator, line):
+        for chunk in parse(self, blocks, self.separator):
             yield chunk
-        if self.ends_in_line and chunk and len(chunk.lines):
+        if chunk and self.ends_in_line:
             self._refuse_cut_cell(chunk)
 
     def _standard(self, block: str) -> str:
@@ -111,21 +99,17 @@ class Delimited(Source):
                 "Save the table as CSV, xlsx or Parquet."
             )
 
-    def _refuse_cut_cell(self, chunk: Chunk) -> None:
+    def _refuse_cut_cell(self, chunk: pa.Table) -> None:
         """A file that stops inside its last cell would gain a class, such as "ye"."""
-        column = chunk.table.columns[-1]
+        column = chunk[self.columns[-1]]
         last = column[-1].as_py().strip()
-        others = pc.unique(pc.utf8_trim_whitespace(column[:-1]))
-        if (
-            len(others) > FEW_LEVELS
-            or len(column) < FEW_LEVELS
-            or last in ("", *others.to_pylist())
-        ):
+        others = pc.unique(pc.utf8_trim_whitespace(column[:-1])).to_pylist()
+        if len(others) > FEW_LEVELS or len(column) < FEW_LEVELS or last in ("", *others):
             return
-        for level in others.to_pylist():
+        for level in others:
             if level.startswith(last) and not level[-1].isdigit():
                 raise DataError(
-                    f"{self.place(chunk.lines[-1])}: the file ends in {last!r}, the start of "
+                    f"{self.place(chunk[LINE][-1])}: the file ends in {last!r}, the start of "
                     f"{level!r}, so it looks truncated. If it is whole, end that line."
                 )
 

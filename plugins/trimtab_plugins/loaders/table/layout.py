@@ -3,7 +3,6 @@
 import re
 import sys
 from collections import Counter
-from dataclasses import dataclass
 from itertools import pairwise
 
 from trimtab import DataError
@@ -17,16 +16,8 @@ MOST_TITLES = 100
 HEAD_ROWS = 2000
 
 
-@dataclass(frozen=True)
-class Layout:
-    """The line on which the data starts, and the header's cells if there is one."""
-
-    first_line: int
-    header: list[str] | None
-
-
-def find_layout(source: Source, head: list[Record]) -> Layout:
-    """Judge the first records of a file, and give the source its names and settings."""
+def find_layout(source: Source, head: list[Record]) -> None:
+    """From the first records of a file, give the source its names, header and first line."""
     options = source.options
     rows = [(line, [c.strip() for c in cells]) for line, cells in head if not is_filler(cells)]
     if not rows:
@@ -65,8 +56,8 @@ def find_layout(source: Source, head: list[Record]) -> Layout:
             "--no-units-row."
         )
     above = rows[: at + header + units][-1][0] if header or units else line - 1
-    first_line = next((number for number, _ in head if number > above), sys.maxsize)
-    return Layout(first_line, cells if header else None)
+    source.first_line = next((number for number, _ in head if number > above), sys.maxsize)
+    source.header = cells if header else []
 
 
 class _Body:

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from trimtab import DataError, FileOptions
-from trimtab_plugins.loaders.table.source import Chunk, Source
+from trimtab_plugins.loaders.table.source import Source, numbered
 
 BATCH_CELLS = 2**21
 
@@ -28,7 +27,7 @@ class Parquet(Source):
         pa.array(pd.array([], "period[D]"))  # which teaches Arrow pandas' periods and intervals
         with self._open() as file:
             stored, types = file.schema_arrow.names, file.schema_arrow.types
-            self.metadata = file.metadata
+            metadata = file.metadata
         if len(set(stored)) < len(stored):
             twice = next(name for name in stored if stored.count(name) > 1)
             raise DataError(f"{path.name} has two columns named {twice!r}. Rename one.")
@@ -38,31 +37,24 @@ class Parquet(Source):
         self.stored = dict(zip(self.columns + self.index, stored + self.index, strict=True))
         self.types = {name: types[self.stored[name]] for name in self.columns}
         self.separator = ","  # its text is judged as a frame's is
+        self.rows = metadata.num_rows
+        size = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
+        # The cells are held until their values have been read.
+        self.bytes_needed = 2.2 * max(size, 8 * self.rows * len(self.columns))
 
     def copy_columns(self, path: str | os.PathLike[str], columns: Sequence[str]) -> int:
         index = self.index if Path(path).suffix.lower() == ".parquet" else []  # pandas' row labels
         return super().copy_columns(path, [*columns, *index])
 
-    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[Chunk]:
+    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[pa.Table]:
         first = 1
         with self._open() as file:
             rows = max(BATCH_CELLS // max(len(names), 1), 1024)
             for batch in file.iter_batches(rows, columns=[self.stored[name] for name in names]):
                 batch.validate(full=True)  # damaged text or levels would crash a later step
                 table = pa.Table.from_batches([batch]).rename_columns(list(names))
-                table = table.replace_schema_metadata(batch.schema.metadata)
-                yield Chunk(table, np.arange(first, first + batch.num_rows))
-                first += batch.num_rows
-
-    @property
-    def rows(self) -> int:
-        return int(self.metadata.num_rows)
-
-    def bytes_needed(self) -> float:
-        groups = (self.metadata.row_group(at) for at in range(self.metadata.num_row_groups))
-        decoded = 8 * self.metadata.num_rows * len(self.columns)
-        cells = max(decoded, sum(group.total_byte_size for group in groups))
-        return 2.2 * cells  # they are held until their values have been read
+                yield numbered(table.replace_schema_metadata(batch.schema.metadata), first)
+                first += len(batch)
 
     @contextmanager
     def _open(self) -> Iterator["pa.parquet.ParquetFile"]:
@@ -72,7 +64,7 @@ class Parquet(Source):
             # Without a buffer size, Arrow loads a row group whole, however large it is.
             # In nanoseconds, the old INT96 type's 9999-12-31 would overflow.
             with ParquetFile(
-                self.path, buffer_size=2**20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+                self.path, buffer_size=2**16, pre_buffer=False, coerce_int96_timestamp_unit="us"
             ) as file:
                 yield file
         except (pa.ArrowException, OSError, UnicodeError, KeyError) as error:

@@ -6,14 +6,15 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
-import numpy as np
 import pyarrow as pa
 
-from trimtab import DataError, FileOptions, Meaning
+from trimtab import Cells, DataError, FileOptions, Meaning
 from trimtab_plugins.loaders.table.parquet import Parquet
-from trimtab_plugins.loaders.table.source import Chunk, Source
+from trimtab_plugins.loaders.table.source import LINE, Source, numbered
+from trimtab_plugins.loaders.table.workbook import Workbook
 
 # A folder's parts are its files of the first of these kinds that it has. Hive gives no suffix.
 PART_NAMES = (r".*\.(parquet|parq|pq)", r".*\.(csv|tsv|txt|arff|dat)(\.gz)?", r".*\.xlsx", r"[^.]*")
@@ -32,7 +33,9 @@ class Parts(Source):
         self.files = {name: self._open(name, open_file) for name in self._find()}
         self.keys = {name: _keys(name) for name in self.files}
         first_name, first = next(iter(self.files.items()))
-        self.columns = list(dict.fromkeys([*first.columns, *self.keys[first_name]]))
+        own = self._own_columns()
+        self.columns = list(dict.fromkeys([*own[first_name], *self.keys[first_name]]))
+        self.spellings = {name: self._matched(columns) for name, columns in own.items()}
         self.typed, self.separator, self.target = first.typed, first.separator, first.target
         self.settings, self.repeated = first.settings, first.repeated
         self.declared: dict[str, Meaning] = dict(first.declared)
@@ -40,10 +43,10 @@ class Parts(Source):
         self.types |= first.types if isinstance(first, Parquet) else {}
         for name, file in self.files.items():
             self._admit(name, file, first_name)
-
-    @property
-    def rows(self) -> int:
-        return sum(file.rows for file in self.files.values())
+        if isinstance(first, Workbook):
+            self._join_sheets()
+        self.rows = sum(file.rows for file in self.files.values())
+        self.bytes_needed = sum(file.bytes_needed for file in self.files.values())
 
     @property
     def parts(self) -> dict[Path, "Parts"]:
@@ -53,20 +56,22 @@ class Parts(Source):
             parts[name] = part = copy.copy(self)
             part.path, part.unit, part.notices = file.path, file.unit, []
             part.files, part.keys = {name: file}, {name: self.keys[name]}
+            part.rows, part.bytes_needed = file.rows, file.bytes_needed
         return parts
 
-    def bytes_needed(self) -> float:
-        return sum(file.bytes_needed() for file in self.files.values())
-
-    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[Chunk]:
+    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[pa.Table]:
         first = 1
         for name, file in self.files.items():
-            stored = [each for each in names if each in file.columns] or file.columns[:1]
+            spelt = self.spellings[name]
+            stored = [spelt[each] for each in names if each in spelt] or file.columns[:1]
             try:
                 for chunk in file.chunks(stored, with_empty):
-                    lines = np.arange(first, first := first + len(chunk.lines))
-                    table = self._conformed(chunk.table, names, self.keys[name])
-                    yield Chunk(table, chunk.lines if self.path == file.path else lines)
+                    table = self._conformed(chunk, names, name)
+                    alone = self.path == file.path
+                    yield (
+                        table.append_column(LINE, chunk[LINE]) if alone else numbered(table, first)
+                    )
+                    first += len(chunk)
             except (DataError, pa.ArrowException) as error:
                 raise self._named(name, error) from None
             for notice in file.notices:
@@ -111,6 +116,22 @@ class Parts(Source):
     def _named(self, name: Path, error: Exception) -> DataError:
         return DataError(f"In {self.root}, the part {name} cannot be read: {error}")
 
+    def _own_columns(self) -> dict[Path, list[str]]:
+        """Each part's, without the nameless one that a separator after each line adds to some."""
+        own = {name: file.columns for name, file in self.files.items()}
+        spare = [name for name, file in self.files.items() if file.header[-1:] == [""]]
+        if 0 < len(spare) < len(own):
+            self.say(
+                f"Left out a last column without a name, which only parts like {spare[0]} have."
+            )
+            own |= {name: own[name][:-1] for name in spare}
+        return own
+
+    def _matched(self, own: list[str]) -> dict[str, str]:
+        """A part's names, under the table's name for each, which may be in another letter case."""
+        lacking = {name.casefold(): name for name in set(self.columns).difference(own)}
+        return {n if n in self.columns else lacking.pop(n.casefold(), n): n for n in own}
+
     def _key_type(self, key: str) -> pa.DataType:
         values = {keys.get(key) for keys in self.keys.values()} - {None}
         whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", str(value)) for value in values)
@@ -123,14 +144,17 @@ class Parts(Source):
         if type(file) is not type(self.files[first]):
             kind = self.files[first].description
             raise DataError(f"{opening} is {file.description}, and {first} is {kind}. {remedy}")
-        own = {*file.columns, *self.keys[name]}
+        own = {*self.spellings[name], *self.keys[name]}
         odd = [f"lacks the column {each!r}" for each in self.columns if each not in own]
         odd += [f"has a column {each!r}" for each in sorted(own.difference(self.columns))]
         if odd:
             raise DataError(f"{opening} {' and '.join(odd[:3])}, unlike {first}. {remedy}")
         if file.declared != self.declared:
             raise DataError(f"{opening} declares other types or levels than {first}. {remedy}")
-        for column, kind in file.types.items() if isinstance(file, Parquet) else ():
+        if not isinstance(file, Parquet):
+            return
+        for column, spelt in self.spellings[name].items():
+            kind = file.types[spelt]
             try:
                 self.types[column] = _common_type(self.types[column], kind)
             except pa.ArrowException:
@@ -139,15 +163,28 @@ class Parts(Source):
                     f"{self.types[column]}. {remedy}"
                 ) from None
 
-    def _conformed(
-        self, table: pa.Table, names: Sequence[str], keys: dict[str, str | None]
-    ) -> pa.Table:
-        columns, stored = [], set(table.column_names)
+    def _join_sheets(self) -> None:
+        """Workbooks declare no types, so a column gets the one that it would have in one sheet."""
+        books: dict[Path, Any] = self.files
+        for name in self.spellings[next(iter(books))]:
+            parts = [book.whole[self.spellings[part][name]] for part, book in books.items()]
+            if len({cells.type for cells in parts}) == 1:
+                continue
+            parts = [cells.cast("double") if cells.type == pa.int64() else cells for cells in parts]
+            values = [cell for cells in parts for cell in cells.to_pylist()]
+            joined = Cells.from_values(values, self.options.markers)
+            for part, book in books.items():
+                at = book.columns.index(spelt := self.spellings[part][name])
+                book.whole = book.whole.set_column(at, spelt, joined[: book.rows])
+                joined = joined[book.rows :]
+
+    def _conformed(self, table: pa.Table, names: Sequence[str], part: Path) -> pa.Table:
+        columns = []
         for name in names:
-            if name in stored:
-                column = table[name]
+            if spelt := self.spellings[part].get(name):
+                column = table[spelt]
             else:
-                column = pa.repeat(pa.scalar(keys[name], pa.string()), table.num_rows)
+                column = pa.repeat(pa.scalar(self.keys[part][name], pa.string()), table.num_rows)
             kind = self.types.get(name, column.type)
             columns.append(column if column.type == kind else column.cast(kind))
         return pa.table(columns, names=list(names))

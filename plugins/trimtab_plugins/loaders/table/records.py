@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from trimtab import DataError
-from trimtab_plugins.loaders.table.source import Chunk, Source
+from trimtab_plugins.loaders.table.source import LINE, Source
 
 Record = tuple[int, list[str]]
 MOST_THREADS = 4
@@ -42,10 +42,11 @@ def records(source: Source, block: str, separator: str, first_line: int) -> Iter
         yield first_line + at, cells
 
 
-def parse(source: Source, blocks: Iterable[str], separator: str, line: int) -> Iterator[Chunk]:
-    """The rows of blocks that start on `line`. A row with too few or many cells is an error."""
+def parse(source: Source, blocks: Iterable[str], separator: str) -> Iterator[pa.Table]:
+    """The rows of blocks from the source's first line on. A ragged row is an error."""
+    line = source.first_line
     for block, table, ends in _parsed_ahead(blocks, separator, source.columns):
-        rows = table.num_rows - 1
+        rows = len(table)
         lines = np.arange(line, line + ends + (not block.endswith("\n")))
         if rows != len(lines):
             lines = np.array(list(_lines(source, block, separator, line)), dtype=int)
@@ -55,7 +56,7 @@ def parse(source: Source, blocks: Iterable[str], separator: str, line: int) -> I
                 "If quotes are part of the text, use --quote none."
             )
         if rows:
-            yield Chunk(table.slice(0, rows), lines)
+            yield table.append_column(LINE, pa.array(lines))
         line += ends
 
 
@@ -67,15 +68,15 @@ def _parsed_ahead(
     with ThreadPoolExecutor(threads := min(pa.cpu_count(), MOST_THREADS)) as pool:
         for block in blocks:
             coming.append(pool.submit(_parsed, block, separator, names))
-            if len(coming) > 2 * threads:
+            if len(coming) > threads:
                 yield coming.popleft().result()
         yield from (each.result() for each in coming)
 
 
 def _parsed(block: str, separator: str, names: list[str]) -> tuple[str, pa.Table, int]:
     # One more row at the end, which goes missing if a quote is still open.
-    start = '""' if block.endswith("\n") else '\n""'
-    content = f"{block}{start}{separator * (len(names) - 1)}\n".encode()
+    last_row = f'\n""{separator * (len(names) - 1)}\n'[block.endswith("\n") :]
+    content = (block + last_row).encode()
     table = pyarrow.csv.read_csv(
         pa.py_buffer(content),
         pyarrow.csv.ReadOptions(column_names=names, block_size=len(content), use_threads=False),
@@ -90,7 +91,7 @@ def _parsed(block: str, separator: str, names: list[str]) -> tuple[str, pa.Table
         ),
     )
     ends = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
-    return block, table, int(ends) - 1 - start.count("\n")
+    return block, table[:-1], int(ends) - last_row.count("\n")
 
 
 def _lines(source: Source, block: str, separator: str, first_line: int) -> Iterator[int]:

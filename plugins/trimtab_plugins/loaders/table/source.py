@@ -4,7 +4,8 @@ import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
@@ -34,25 +35,11 @@ from trimtab_plugins.loaders.table.writers import (
     write_tables,
 )
 
+LINE = ""  # names a chunk's last column: the line or row of the file on which each row starts
 
-@dataclass
-class Chunk:
-    """Some rows, and the line or row of the file on which each starts."""
 
-    table: pa.Table
-    lines: np.ndarray
-
-    @staticmethod
-    def join(chunks: Sequence["Chunk"]) -> "Chunk":
-        tables = pa.concat_tables([chunk.table for chunk in chunks])
-        return Chunk(tables, np.concatenate([chunk.lines for chunk in chunks]))
-
-    def without(self, rows: np.ndarray) -> "Chunk":
-        if not len(rows):
-            return self
-        kept = np.ones(len(self.lines), bool)
-        kept[rows] = False
-        return Chunk(self.table.filter(kept), self.lines[kept])
+def numbered(table: pa.Table, first: int) -> pa.Table:
+    return table.append_column(LINE, pa.array(np.arange(first, first + len(table))))
 
 
 class Source(ABC):
@@ -62,6 +49,8 @@ class Source(ABC):
     accepts: ClassVar[set[str]] = set()  # options, besides those about values
     unit = "line"
     typed = False
+    rows: int  # or an estimate of it
+    bytes_needed: float  # about, to read the whole table
 
     def __init__(self, path: Path, options: FileOptions) -> None:
         self.path = path
@@ -72,6 +61,8 @@ class Source(ABC):
         self.declared: dict[str, Meaning] = {}
         self.target: str | None = None
         self.separator = ""
+        self.first_line = 1  # of the data
+        self.header: list[str] = []
         self.repeated: set[str] = set()
         self.codes: list[str] = []  # the columns that were asked for as categories
         for option in sorted(split_options(self.settings, ValueOptions)[1].keys() - self.accepts):
@@ -81,36 +72,26 @@ class Source(ABC):
             )
 
     @abstractmethod
-    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[Chunk]:
-        """All rows of these columns, a part at a time, and on request the empty rows amid them."""
-
-    @abstractmethod
-    def bytes_needed(self) -> float:
-        """An estimate of the memory that reading the whole table takes."""
-
-    @property
-    @abstractmethod
-    def rows(self) -> int:
-        """The number of rows, or an estimate of it."""
+    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[pa.Table]:
+        """All rows of at least these columns, in parts. On request, empty rows amid them too."""
 
     def check_output(self, path: str | os.PathLike[str]) -> None:  # noqa: B027
         """Refuse an output that would become a part of this table."""
 
     def read(self, kinds: Mapping[str, ColumnKind] | None = None) -> Cells:
-        require_memory(
-            self.bytes_needed(), f"Reading {self.path.name}", "Use some of its rows, with --sample."
-        )
+        remedy = "Use some of its rows, with --sample."
+        require_memory(self.bytes_needed, f"Reading {self.path.name}", remedy)
         self.codes = [name for name, kind in (kinds or {}).items() if kind == "category"]
         if not (chunks := list(self.chunks(self.columns))):
             raise DataError(
                 f"{self.path.name} has column names but no rows of data. Export it again, or "
                 "check --skip-rows and --header."
             )
-        return self._cells(Chunk.join(chunks))
+        return self._cells(self.columns, pa.concat_tables(chunks))
 
     def batches(self, kinds: Mapping[str, ColumnKind]) -> Iterator[Cells]:
         self.codes += [n for n in kinds if kinds[n] == "category" and n not in self.codes]
-        return map(self._cells, self._one_or_more(list(kinds), with_empty=True))
+        return (self._cells(kinds, chunk) for chunk in self._one_or_more(list(kinds), True))
 
     def write(self, path: str | os.PathLike[str], batches: Iterable[pd.DataFrame]) -> int:
         self.check_output(path)
@@ -119,18 +100,17 @@ class Source(ABC):
     def copy_columns(self, path: str | os.PathLike[str], columns: Sequence[str]) -> int:
         self.check_output(path)
         if output_format(Path(path)) in TYPED_SUFFIXES and not self.typed:
-            tables = typed_copies(
-                lambda: map(self._cells, self._copied(columns)), columns, self.codes
-            )
+            cells = partial(self._cells, columns)
+            tables = typed_copies(lambda: map(cells, self._copied(columns)), columns, self.codes)
         else:
-            tables = (chunk.table for chunk in self._copied(columns))
+            tables = (chunk.select(columns) for chunk in self._copied(columns))
         return write_tables(Path(path), tables, self.path, ";" if self.separator == ";" else ",")
 
-    def _copied(self, columns: Sequence[str]) -> Iterator[Chunk]:
+    def _copied(self, columns: Sequence[str]) -> Iterator[pa.Table]:
         with track("Copying", self.rows) as advance:
             for chunk in self._one_or_more(columns, with_empty=False):
                 yield chunk
-                advance(len(chunk.lines))
+                advance(len(chunk))
 
     def place(self, line: int) -> str:
         return f"{self.path.name}, {self.unit} {line}"
@@ -144,17 +124,17 @@ class Source(ABC):
         counts = Counter(header_names([cell])[0] for cell in cells if cell.strip())
         self.repeated = {name for name, count in counts.items() if count > 1}
 
-    def _one_or_more(self, names: Sequence[str], with_empty: bool) -> Iterator[Chunk]:
+    def _one_or_more(self, names: Sequence[str], with_empty: bool) -> Iterator[pa.Table]:
         """The chunks. A file without rows gives an empty one, so that an output gets its header."""
         chunks = self.chunks(names, with_empty)
-        nothing = Chunk(pa.table({name: pa.array([], pa.string()) for name in names}), np.arange(0))
+        nothing = numbered(pa.table(dict.fromkeys(names, pa.array([], pa.string()))), 1)
         return chain([next(chunks, nothing)], chunks)
 
-    def _cells(self, chunk: Chunk) -> Cells:
-        columns = dict(zip(chunk.table.column_names, chunk.table.columns, strict=True))
+    def _cells(self, names: Iterable[str], chunk: pa.Table) -> Cells:
+        columns = {name: chunk[name] for name in names}
         options = self.options
         if isinstance(given := options.date_format, dict):  # a batch may lack some of its columns
             found = {find_column(name, self.columns, "date_format"): given[name] for name in given}
             options = replace(options, date_format={n: found[n] for n in found if n in columns})
         known = options, self.declared, self.repeated, self.typed, self.separator
-        return Cells(columns, chunk.lines, f"{self.path.name}, {self.unit}", *known)
+        return Cells(columns, chunk[LINE].to_numpy(), f"{self.path.name}, {self.unit}", *known)

@@ -14,7 +14,7 @@ from typing import BinaryIO
 from trimtab import DataError
 
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-EXAMINED = 2**26  # bytes; a later one that does not fit is an error, never a wrong letter
+PIECE, EXAMINED = 2**18, 2**26  # bytes; a later one that does not fit is an error
 BLOCK, HEAD_BLOCK = 2**21, 2**14
 LONGEST_LINE, LONGEST_QUOTE = 16_000_000, 2_000_000  # characters
 
@@ -25,10 +25,11 @@ class TextFile:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.path = path
         with self._open() as (raw, stream):
-            start = stream.read(min(EXAMINED, path.stat().st_size) if stream is raw else EXAMINED)
-            self.size = len(start) * path.stat().st_size / max(raw.tell(), 1)
+            pieces = enumerate(islice(iter(lambda: stream.read(PIECE), b""), EXAMINED // PIECE))
+            telling = b"".join(piece for at, piece in pieces if not (at and piece.isascii()))
+            self.size = stream.tell() * path.stat().st_size / max(raw.tell(), 1)
         self.notices: list[str] = []
-        self.encoding = encoding or self._detect(start)
+        self.encoding = encoding or self._detect(telling)
 
     def blocks(self, first_line: int = 1, size: int | None = None) -> Iterator[str]:
         """The text from a line on, cut where no double quote is open."""
@@ -58,14 +59,10 @@ class TextFile:
                 break
         return head
 
-    def lines(self, first_line: int) -> int:
-        """An estimate of their number."""
-        head = self.head(first_line)
-        return round(self.size * (head.count("\n") + 1) / (len(head) + 1))
-
-    def bytes_needed(self, first_line: int, columns: int) -> float:
-        """An estimate of the memory that its cells and their values take."""
-        return self.size + 12 * columns * self.lines(first_line)
+    def extent(self, head: str, columns: int) -> tuple[int, float]:
+        """About how many lines it has, and how many bytes its cells and their values take."""
+        lines = round(self.size * (head.count("\n") + 1) / (len(head) + 1))
+        return lines, self.size + 12 * columns * lines
 
     def _line(self, text: io.TextIOWrapper) -> str:
         if len(line := text.readline(LONGEST_LINE)) == LONGEST_LINE:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, ClassVar
 from xml.etree.ElementTree import XML
 
-import numpy as np
 import pyarrow as pa
 from xlsxwriter.utility import xl_cell_to_rowcol
 
@@ -22,7 +21,7 @@ from trimtab import (
 )
 from trimtab_plugins.loaders.table.layout import LAYOUT_OPTIONS, MOST_TITLES, find_layout
 from trimtab_plugins.loaders.table.rows import data_rows
-from trimtab_plugins.loaders.table.source import Chunk, Source
+from trimtab_plugins.loaders.table.source import Source, numbered
 
 MEMORY_PER_XML_BYTE = 4
 NOTES_SHARE = 0.2  # of the largest sheet's cells; a smaller sheet is taken for notes
@@ -48,28 +47,18 @@ class Workbook(Source):
                 "protected by a password, or an archive that must be unpacked first."
             ) from None
         skipped = max((options.skip_rows or 0) - top, 0)
-        numbered = list(enumerate(rows, top + 1))[skipped:]
-        head = [(number, level_names(row)) for number, row in numbered[: 2 * MOST_TITLES]]
-        self.layout = find_layout(self, head)
-        body = rows[self.layout.first_line - top - 1 :]
-        arrays = [
-            Cells.from_values([row[at] for row in body], options.markers)
-            for at in range(len(self.columns))
-        ]
-        self.whole = Chunk(
-            pa.table(arrays, self.columns), np.arange(len(body)) + self.layout.first_line
-        )
+        head = list(enumerate(rows, top + 1))[skipped:][: 2 * MOST_TITLES]
+        find_layout(self, [(number, level_names(row)) for number, row in head])
+        body = rows[self.first_line - top - 1 :]
+        columns = {
+            name: Cells.from_values([row[at] for row in body], options.markers)
+            for at, name in enumerate(self.columns)
+        }
+        self.whole = numbered(pa.table(columns), self.first_line)
+        self.rows, self.bytes_needed = len(body), self.whole.nbytes
 
-    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[Chunk]:
-        for part in data_rows(self, [self.whole], self.layout, with_empty):
-            yield Chunk(part.table.select(names), part.lines)
-
-    @property
-    def rows(self) -> int:
-        return len(self.whole.lines)
-
-    def bytes_needed(self) -> float:
-        return self.whole.table.nbytes
+    def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[pa.Table]:
+        return data_rows(self, [self.whole], with_empty)
 
     def _rows(self, earlier: str | None) -> tuple[list[list[Any]], int]:
         """The cells of the chosen sheet, and the number of empty rows above them."""
