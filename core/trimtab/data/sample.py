@@ -19,7 +19,9 @@ from trimtab.memory import require_memory
 UNKNOWN = Population(0)
 
 
-def encode(frame: pd.DataFrame, levels: Sequence[Levels] | None = None) -> Table:
+def encode(
+    frame: pd.DataFrame, levels: Sequence[Levels] | None = None, infinite_is_gap: bool = False
+) -> Table:
     """A frame as finite numbers and named levels: those given, if it must match another table."""
     names = [str(name) for name in frame.columns]
     plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in frame.dtypes)
@@ -33,6 +35,8 @@ def encode(frame: pd.DataFrame, levels: Sequence[Levels] | None = None) -> Table
             columns.append(_numbers(column) if numeric else named_levels(column, known))
         table = Table.from_columns(names, columns)
     if (infinite := np.isinf(table.numbers)).any():
+        if infinite_is_gap:
+            return table.with_values(np.where(infinite, np.nan, table.numbers))
         slot = int(infinite.any(axis=0).argmax())
         raise DataError(
             f"The column {names[table.numeric[slot]]!r} is infinite in {infinite[:, slot].sum()} "

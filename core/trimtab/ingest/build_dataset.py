@@ -1,6 +1,6 @@
 """From an analyst's table to a `Dataset`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trimtab.data.dataset import Dataset, Sampling
+from trimtab.data.dataset import Dataset
 from trimtab.data.sample import group_codes
 from trimtab.errors import DataError
 from trimtab.ingest.cells import as_cells
@@ -23,7 +23,7 @@ from trimtab.ingest.options import (
     takes_options,
 )
 from trimtab.ingest.roles import infer_roles
-from trimtab.ingest.sampling import Draw, read_sample, sample_size
+from trimtab.ingest.sampling import read_sample, sample_size, weighted_sample
 from trimtab.ingest.scan import is_file
 
 
@@ -118,28 +118,7 @@ def build_dataset(
     if draw is None:
         return dataset
     again = partial(build_dataset, source, target, name=name, seed=seed, **options)
-    return _weighted(dataset, draw, seed, again)
-
-
-def _weighted(sample: Dataset, draw: Draw, seed: int, build: Callable[..., Dataset]) -> Dataset:
-    """The rows of a sample at their places in the source, each standing for those not drawn."""
-    rows = sample.y.index.to_numpy()
-    index = pd.Index(draw.positions[rows])
-    return replace(
-        sample,
-        X=sample.X.set_axis(index),
-        y=sample.y.set_axis(index),
-        time=sample.time.set_axis(index) if isinstance(sample.time, pd.Series) else sample.time,
-        weights=draw.weights[rows] * (1 if sample.weights is None else sample.weights),
-        notices=(*draw.notices, *sample.notices),
-        cautions=(draw.notices[0], *sample.cautions),
-        sampling=Sampling(draw.size, seed, draw.rows, draw.weights[rows]),
-        redraw=partial(_redrawn, build),
-    )
-
-
-def _redrawn(build: Callable[..., Dataset], size: int | str) -> Dataset:
-    return build(sample=size)
+    return weighted_sample(dataset, draw, seed, again)
 
 
 def _times(column: pd.Series) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -29,7 +30,7 @@ class Cells:
     'a.csv, line'
     """
 
-    columns: Mapping[str, pa.ChunkedArray | pd.Series]
+    columns: Mapping[str, pa.ChunkedArray | pd.Series] | pd.DataFrame
     lines: Sequence[int] | np.ndarray  # where each row stands, for messages
     place: str = "The table, row"
     options: ValueOptions = field(default_factory=ValueOptions)
@@ -54,6 +55,11 @@ class Cells:
             array = self.from_values(cells, self.options.markers)
         return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
+    def error(self, name: str, row: int, shown: str, cause: str) -> DataError:
+        """The refusal of one cell."""
+        line = self.lines[row]
+        return DataError(f"{self.place} {line}: the column {name!r} holds {shown}, {cause}")
+
     @staticmethod
     def from_values(cells: Sequence[Any], markers: Collection[str]) -> pa.Array:
         """Python values in their own type if they have just one, and otherwise as text."""
@@ -75,7 +81,9 @@ def as_cells(table: Any, options: Mapping[str, Any] | None = None) -> Cells:
     if isinstance(table, Cells):
         return replace(table, options=replace(table.options, **options)) if options else table
     if isinstance(table, pd.DataFrame):
-        names, columns = table.columns, [each for _, each in table.reset_index(drop=True).items()]
+        names = list(map(str, table.columns.tolist()))
+        columns = table.reset_index(drop=True)
+        columns.columns = pd.Index(distinct_names(names), object)
     else:
         table = table.collect() if hasattr(table, "collect") else table
         table = table.to_arrow() if hasattr(table, "to_arrow") else table
@@ -85,13 +93,11 @@ def as_cells(table: Any, options: Mapping[str, Any] | None = None) -> Cells:
                 "an Arrow table."
             )
         table = pa.table(table).drop_columns(list(filter(PANDAS_INDEX.match, table.column_names)))
-        names, columns = pd.Index(table.column_names), table.columns
-    return Cells(
-        dict(zip(distinct_names(names), columns, strict=True)),
-        range(1, len(table) + 1),
-        options=make_options(ValueOptions, options or {}),
-        repeated=set(map(str, names[names.duplicated()])),
-    )
+        names = table.column_names
+        columns = dict(zip(distinct_names(names), table.columns, strict=True))
+    repeated = {name for name, count in Counter(names).items() if count > 1}
+    given = make_options(ValueOptions, options or {})
+    return Cells(columns, range(1, len(table) + 1), options=given, repeated=repeated)
 
 
 def in_kind_of(table: Any, frame: pd.DataFrame) -> Any:

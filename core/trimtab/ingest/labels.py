@@ -21,9 +21,8 @@ def clean_labels(column: pd.Series) -> tuple[pd.Series, list[str]]:
     """The labels that are there, in one spelling each, and notices of what that took."""
     notices = []
     if isinstance(column.dtype, pd.CategoricalDtype):
-        column, changes = merge_spellings(column, always=True)
-        if changes:
-            merged = listing([f"{old!r} as {new!r}" for old, new in changes.items()])
+        column, merged = merge_spellings(column, always=True)
+        if merged:
             notices.append(f"In {column.name!r}, spellings of one label were merged: {merged}.")
     y = column.dropna()
     if y.empty:

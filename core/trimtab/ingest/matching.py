@@ -23,13 +23,30 @@ BEYOND_CHANCE = 1e-6
 
 def read_under(reader: Reader, cells: Cells, schema: Mapping[str, Meaning]) -> pd.DataFrame:
     """The schema's columns in the units and spellings of training. An unseen level stays."""
-    frame, found = reader.read(cells, schema)
-    for name, trained in schema.items():
-        if trained.kind == "category":
-            frame[name] = _with_erased_level(_respelt(frame[name], cells, trained), cells, trained)
+    ready = _need_no_reading(cells, schema)
+    frame, found = reader.read(cells, {n: each for n, each in schema.items() if n not in ready})
+    columns = dict(frame.items())
+    for name, values in columns.items():
+        if (trained := schema[name]).kind == "category":
+            columns[name] = _with_erased_level(_respelt(values, cells, trained), cells, trained)
         elif trained.unit is not None and (unit := found[name].unit or "") != trained.unit:
-            frame[name] = _in_unit(frame[name], unit, cells, trained)
+            columns[name] = _in_unit(values, unit, cells, trained)
+    if not ready:
+        return pd.DataFrame(columns, frame.index, copy=False)
+    frame = cells.columns[pd.Index(schema, object)]
+    for name, values in columns.items():
+        frame[name] = values
     return frame
+
+
+def _need_no_reading(cells: Cells, schema: Mapping[str, Meaning]) -> set[str]:
+    """The columns that a frame holds as bare numbers, as training did. They stay in one block."""
+    if not isinstance(cells.columns, pd.DataFrame) or cells.options.missing:
+        return set()
+    stored = zip(cells.columns, cells.columns.dtypes.tolist(), strict=True)
+    plain = {name for name, dtype in stored if isinstance(dtype, np.dtype) and dtype.kind in "biuf"}
+    bare = (n for n, m in schema.items() if m.kind == "numeric" and not (m.unit or m.missing))
+    return plain.intersection(bare)
 
 
 def _in_unit(values: pd.Series, unit: str, cells: Cells, trained: Meaning) -> pd.Series:
@@ -93,7 +110,4 @@ def _with_erased_level(values: pd.Series, cells: Cells, trained: Meaning) -> pd.
 def _refusal(cells: Cells, rows: pd.Series, name: str, cause: str) -> DataError:
     row = int(rows.argmax())
     cell = cells.array(name)[row].as_py()
-    shown = "a gap" if cell is None else repr(str(cell)[:60])
-    return DataError(
-        f"{cells.place} {cells.lines[row]}: the column {name!r} holds {shown}, {cause}"
-    )
+    return cells.error(name, row, "a gap" if cell is None else repr(str(cell)[:60]), cause)

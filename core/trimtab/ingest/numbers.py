@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,10 +21,11 @@ PATTERNS = {
     mark: NUMBER.replace("D", f"[{mark}]").replace("G", f"[{other}]") + r"|^[+-]?(?i:inf|infinity)$"
     for mark, other in OTHER_MARK.items()
 }
+BARE = re.compile("|".join(PATTERNS.values()))
 DIGITS = re.compile(r"[-+]?[0-9.,]+([eE][-+]?[0-9]+)?")
 CODE_OF_DIGITS = r"^\s*(0[0-9]+|[0-9]{16,}|\+[0-9]{7,}|[0-9]+E[0-9]+)\s*$"
 PROBE = 32
-EITHER_WAY = r"^[+-]?([0-9]+|[1-9][0-9]{0,2}[.,][0-9]{3})$"
+EITHER_WAY = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 CURRENCY = r"[$€£¥₹]|(?:USD|EUR|GBP|CHF|R\$)"
 DRESSED = re.compile(
     rf"(?P<sign>[-+(]?) ?(?P<before>{CURRENCY})? ?(?P<minus>[-(]?)"
@@ -60,18 +63,12 @@ def stored(raw: pa.ChunkedArray) -> np.ndarray | None:
     elif raw.type == pa.bool_() and raw.null_count:
         raw = raw.cast(pa.float64())
     if pa.types.is_integer(raw.type) or pa.types.is_floating(raw.type) or raw.type == pa.bool_():
-        return np.require(raw.to_numpy(), requirements="W")
+        return np.require(raw.to_numpy(zero_copy_only=False), requirements="W")
     return None
 
 
-def cleaned(text: pa.ChunkedArray, markers: frozenset[str]) -> pa.ChunkedArray:
-    """Text without padding, and null where it marks a missing value."""
-    text = pc.utf8_trim_whitespace(text)
-    return pc.if_else(pc.is_in(text, pa.array(markers)), pa.scalar(None, pa.string()), text)
-
-
 def cast(
-    text: pa.ChunkedArray, markers: frozenset[str], known: str | None
+    text: pa.Array, markers: frozenset[str], known: str | None
 ) -> tuple[np.ndarray, str | None] | None:
     """The numbers and their decimal mark, if all are bare digits and the mark is beyond doubt."""
     first = text[:PROBE].to_pylist()
@@ -81,24 +78,22 @@ def cast(
     mark = known or ("," if any("," in value for value in probe) else ".")
     if mark == "," and has(pc.match_substring(text, ".")):
         return None
-    if probe != first:
-        text = cleaned(text, markers)
-    try:
-        digits = pc.replace_substring(text, ",", ".") if mark == "," else text
-        numbers = np.require(digits.cast(pa.float64()).to_numpy(), requirements="W")
-    except pa.ArrowInvalid:
-        return None
+    if probe != first or (numbers := _floats(text, mark)) is None:  # it has gaps or padding
+        text = pc.utf8_trim_whitespace(text)
+        text = pc.if_else(pc.is_in(text, pa.array(markers, pa.string())), None, text)
+        if (numbers := _floats(text, mark)) is None:
+            return None
     if known or any(mark in value and not re.match(EITHER_WAY, value) for value in probe):
         return numbers, mark
-    if not has(pc.match_substring(text, mark)):
+    if not len(marked := text.filter(pc.match_substring(text, mark))):
         return numbers, None
-    return None if pc.all(pc.match_substring_regex(text, EITHER_WAY)).as_py() else (numbers, mark)
+    return None if pc.all(pc.match_substring_regex(marked, EITHER_WAY)).as_py() else (numbers, mark)
 
 
-def undress(values: pa.Array) -> tuple[pa.Array, str]:
+def undress(cells: list[str]) -> tuple[pa.Array, str]:
     """Values as bare numbers, null where they are none, and the unit that they had."""
-    bare = pc.match_substring_regex(values, "|".join(PATTERNS.values()))
-    if not has(dressed := pc.invert(bare)):
+    values = pa.array(cells, pa.string())
+    if not has(dressed := pc.invert(pc.match_substring_regex(values, BARE.pattern))):
         return values, ""
     pairs = [_undress(value) for value in values.filter(dressed).to_pylist()]
     units = Counter(unit for digits, unit in pairs if digits and unit)
@@ -110,10 +105,9 @@ def undress(values: pa.Array) -> tuple[pa.Array, str]:
     if not re.fullmatch(CURRENCY, unit) and 2 * units[unit] <= len(values):
         unit = ""
     allowed = {unit, ""} if re.fullmatch(CURRENCY, unit) else {unit}
-    digits = pa.array([d if found in allowed else None for d, found in pairs], pa.string())
-    values = pc.replace_with_mask(values, dressed, digits)
-    valid = pc.match_substring_regex(values, "|".join(PATTERNS.values()))
-    return pc.if_else(valid if "" in allowed else pc.and_(valid, dressed), values, None), unit
+    digits = [d if d and found in allowed and BARE.match(d) else None for d, found in pairs]
+    bare = values if "" in allowed else pa.nulls(len(values), pa.string())
+    return pc.replace_with_mask(bare, dressed, pa.array(digits, pa.string())), unit
 
 
 def find_mark(bare: pa.Array, last_try: bool, hint: str | None, separator: str) -> str | None:
@@ -140,23 +134,29 @@ def find_mark(bare: pa.Array, last_try: bool, hint: str | None, separator: str) 
 def parse(bare: pa.Array, unit: str, mark: str) -> np.ndarray:
     """Undressed values as floats, NaN where the decimal mark does not fit."""
     fitting = pc.if_else(pc.match_substring_regex(bare, PATTERNS[mark]), bare, None)
-    digits = pc.replace_substring(pc.replace_substring(fitting, OTHER_MARK[mark], ""), mark, ".")
-    return digits.cast(pa.float64()).to_numpy(zero_copy_only=False) / DIVISORS.get(unit, 1)
+    return _floats(pc.replace_substring(fitting, OTHER_MARK[mark], ""), mark) / DIVISORS.get(
+        unit, 1
+    )
 
 
-def are_codes(raw: pa.ChunkedArray, numbers: np.ndarray) -> bool:
+def are_codes(text: pa.Array, numbers: np.ndarray) -> bool:
     """Whether these whole numbers lost something: leading zeros, a plus, or their last digits."""
-    if pa.types.is_integer(raw.type):
-        return bool(np.fmax.reduce(numbers, initial=0) >= 1e15)
     digits = np.log10(np.fmin(np.fmax(numbers, 1), 1e14)).astype(np.int32) + 1
-    longer = pc.not_equal(pc.binary_length(raw), pa.array(digits))
-    return has(pc.match_substring_regex(raw.filter(longer), CODE_OF_DIGITS))
+    longer = pc.not_equal(pc.binary_length(text), pa.array(digits))
+    return has(pc.match_substring_regex(text.filter(longer), CODE_OF_DIGITS))
 
 
 def narrowed(numbers: np.ndarray) -> np.ndarray:
     """Integers, if the numbers are all whole and exact."""
     whole = all((part == np.floor(part)).all() for part in (numbers[:PROBE], numbers))
     return numbers.astype(np.int64) if whole and np.abs(numbers).max(initial=0) < 2**53 else numbers
+
+
+def _floats(text: pa.Array, mark: str) -> Any:
+    """None, unless all of it is digits."""
+    with suppress(pa.ArrowInvalid):
+        digits = text if mark == "." else pc.replace_substring(text, mark, ".")
+        return stored(digits.cast(pa.float64()))
 
 
 def _undress(value: str) -> tuple[str | None, str]:

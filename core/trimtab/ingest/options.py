@@ -124,7 +124,7 @@ def make_options(group: type[Options], given: Mapping[str, Any]) -> Options:
     >>> make_options(FileOptions, {"separator": "tab"}).separator
     '\\t'
     """
-    allowed = inspect.signature(group).parameters
+    allowed = [each.name for each in fields(group)]  # type: ignore[arg-type]
     for name, value in given.items():
         if name not in allowed and value is not None:
             raise DataError(f"There is no option {name!r} for this table. {suggest(name, allowed)}")

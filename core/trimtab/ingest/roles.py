@@ -78,8 +78,8 @@ def infer_roles(table: Any, target: Any = None, **options: Any) -> Columns:
     """
     named, others = split_options({**options, "target": target}, RoleOptions)
     cells, reader = as_cells(table, others), Reader()
-    if not len(cells.lines) or not cells.columns:
-        raise DataError(f"The table has {len(cells.lines)} rows and {len(cells.columns)} columns.")
+    if not all(shape := (len(cells.lines), len(list(cells.columns)))):
+        raise DataError("The table has {} rows and {} columns.".format(*shape))
     given = {name: each.role for name, each in cells.declared.items() if each.role}
     given |= _given_roles(list(cells.columns), named)
     schema = {name: Meaning(given.get(name)) for name in cells.columns}
@@ -138,9 +138,8 @@ def _settle(
         notices.append(f"{name!r} is infinite in {infinite.sum():,} rows, which count as missing.")
     role = given or _guess(column, thinning)
     if role == "category" and not given:
-        column, changes = merge_spellings(column)
-        if changes:
-            merged = listing([f"{old!r} as {new!r}" for old, new in changes.items()])
+        column, merged = merge_spellings(column)
+        if merged:
             notices.append(
                 f"In {name!r}, spellings of one level were merged: {merged}. To keep them apart, "
                 f"use {flags('categorical', [name])}."

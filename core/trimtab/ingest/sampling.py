@@ -1,11 +1,14 @@
 """Makes a large table small: the rare rows, and a weighted random share of the rest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from trimtab.data.dataset import Dataset, Sampling
 from trimtab.errors import DataError
 from trimtab.ingest.cells import Cells, as_cells
 from trimtab.ingest.census import UNLABELLED, Census, take_census
@@ -74,6 +77,29 @@ def read_sample(
             cells = take_rows(table, draw.positions, wanted, "Sampling")
             return replace(cells, source_rows=draw.rows), draw
     return as_cells(table.read(kinds)) if is_file(table) else table, None
+
+
+def weighted_sample(
+    sample: Dataset, draw: Draw, seed: int, build: Callable[..., Dataset]
+) -> Dataset:
+    """The rows of a sample at their places in the source, each standing for those not drawn."""
+    rows = sample.y.index.to_numpy()
+    index = pd.Index(draw.positions[rows])
+    return replace(
+        sample,
+        X=sample.X.set_axis(index),
+        y=sample.y.set_axis(index),
+        time=sample.time.set_axis(index) if isinstance(sample.time, pd.Series) else sample.time,
+        weights=draw.weights[rows] * (1 if sample.weights is None else sample.weights),
+        notices=(*draw.notices, *sample.notices),
+        cautions=(draw.notices[0], *sample.cautions),
+        sampling=Sampling(draw.size, seed, draw.rows, draw.weights[rows]),
+        redraw=partial(_redrawn, build),
+    )
+
+
+def _redrawn(build: Callable[..., Dataset], size: int | str) -> Dataset:
+    return build(sample=size)
 
 
 def quotas(counts: np.ndarray, size: int) -> np.ndarray:

@@ -11,11 +11,7 @@ from trimtab.data.dataset import Role
 from trimtab.data.levels import MISSING_LEVEL, named_levels
 
 ColumnKind = Literal["numeric", "category", "date", "verbatim"]
-PERCENT, DAYS, CLOCK = (
-    "%",
-    "days",
-    "time of day",
-)  # read as shares, days, and seconds since midnight
+PERCENT, DAYS, CLOCK = "%", "days", "time of day"  # in shares, days, and seconds since midnight
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from trimtab.wording import listing
+
 FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 WHOLE_WITH_POINT = re.compile(r"-?(0|[1-9]\d*)\.0")
 NUMERAL = re.compile(r"([-+]?)([0-9]+)(?:(?:\.|,(?![0-9]{3}))([0-9]*))?")
@@ -37,11 +39,11 @@ def level_name(cell: str) -> str:
     return text[:-2] if WHOLE_WITH_POINT.fullmatch(text) else BOOLEANS.get(text.lower(), text)
 
 
-def merge_spellings(column: pd.Series, *, always: bool = False) -> tuple[pd.Series, dict[str, str]]:
-    """Give levels that `fold` alike their commonest spelling. Also returns what was changed.
+def merge_spellings(column: pd.Series, *, always: bool = False) -> tuple[pd.Series, str]:
+    """Give levels that `fold` alike their commonest spelling. Also words what was changed.
 
     >>> merge_spellings(pd.Series(["yes", "Yes", "yes", "no"], dtype="category"))[1]
-    {'Yes': 'yes'}
+    "'Yes' as 'yes'"
     """
     counts = column.value_counts(sort=False).sort_values(ascending=False, kind="stable").to_dict()
     spellings = defaultdict(list)
@@ -54,7 +56,7 @@ def merge_spellings(column: pd.Series, *, always: bool = False) -> tuple[pd.Seri
         for other in others
         if always or words or (len(spellings) > 1 and counts[other] <= SLIP_SHARE * counts[usual])
     }
-    return renamed(column, changes), changes
+    return renamed(column, changes), listing(f"{old!r} as {changes[old]!r}" for old in changes)
 
 
 def level_key(level: str) -> str:

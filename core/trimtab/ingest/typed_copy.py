@@ -90,7 +90,7 @@ def _blocks(batches: Iterable[Cells]) -> Iterator[Cells]:
     held, cells = [], 0
     for batch in batches:
         held.append(batch)
-        if (cells := cells + len(batch.lines) * len(batch.columns)) >= BLOCK_CELLS:
+        if (cells := cells + len(batch.lines) * len(batch.columns.keys())) >= BLOCK_CELLS:
             yield join_cells(held)
             held, cells = [], 0
     if held:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from trimtab.ingest.schema import CLOCK, DAYS, ColumnKind, Meaning
 from trimtab.ingest.spelling import from_names, level_name
 from trimtab.wording import flags
 
-NO_VALUE = ["", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "null", "none"]
+NO_VALUE = {"", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "null", "none"}
 CODE = re.compile(r"[A-Z]{1,3}-?\d[\w.-]*|\d+-?[A-Z]{1,2}\d*")
 TEXT = (pa.string(), pa.large_string(), pa.string_view())
 ROWS_FOR_THREADS, MOST_THREADS = 10_000, 8
@@ -107,8 +108,8 @@ class _Column:
             if not last_try:
                 return None
             value, cause = doubt.args
-            at = pc.index(pc.match_substring(self.distinct, value.lstrip("-")), True).as_py()
-            raise self._error(max(at, 0), cause) from None
+            holding = (cell for cell in self.distinct if value.lstrip("-") in cell)
+            raise self._error(next(holding, self.distinct[0]), cause) from None
         if self.mark:
             self.reader.marks[self.name] = self.mark
         if self.form:
@@ -134,29 +135,30 @@ class _Column:
             self.meaning = replace(self.meaning, unit=DAYS)
         if (values := numbers.stored(self.raw)) is not None:
             return self._checked(values, kind)
-        if bare := numbers.cast(self.text, self.markers, self.mark):
+        # Cells that repeat are judged once each. Among measurements, none would be found.
+        repeats = len(pc.unique(first := self.text[:SAMPLE])) < MOSTLY * len(first)
+        text = self.encoded.dictionary if repeats else self.text
+        if bare := numbers.cast(text, self.markers, self.mark):
             values, self.mark = bare
-        elif kind == "numeric":
-            values = self._numbers()
-        else:
-            return self._guess()
-        return self._checked(numbers.narrowed(values), kind)
+            return self._checked(numbers.narrowed(values), kind, repeats)
+        return self._checked(self._numbers(), kind, True) if kind else self._guess()
 
-    def _checked(self, values: Any, kind: ColumnKind | None) -> Any:
-        """Numbers without the missing ones, unless they turn out to be dates or codes."""
+    def _checked(self, values: Any, kind: ColumnKind | None, distinct: bool = False) -> Any:
+        """Each row's number, unless they are dates or codes. `values` may be per distinct cell."""
         codes = [float(m) for m in self.meaning.missing if re.fullmatch(r"-?\d+(\.\d+)?", m)]
         if codes and (absent := np.any([values == code for code in codes], axis=0)).any():
             values = np.where(absent, np.nan, values)
-        if kind or self.meaning.unit or values.dtype.kind == "b":
-            return values
-        if self.form:
-            return self._dates()
-        if dates.hide_in(np.asarray(values), self.name, self.general_form):
-            self.notices.append(
-                f"The numbers in {self.name!r} are read as dates. If not, use --numeric."
-            )
-            return self._dates()
-        return self._levels() if self._are_codes(np.asarray(values)) else values
+        if not (kind or self.meaning.unit or values.dtype.kind == "b"):
+            if self.form:
+                return self._dates()
+            if dates.hide_in(np.asarray(values), self.name, self.general_form):
+                self.notices.append(
+                    f"The numbers in {self.name!r} are read as dates. If not, use --numeric."
+                )
+                return self._dates()
+            if self._are_codes(np.asarray(values), distinct):
+                return self._levels()
+        return values.take(self.codes) if distinct else values
 
     @cached_property
     def raw(self) -> pa.ChunkedArray:
@@ -182,36 +184,48 @@ class _Column:
 
     @cached_property
     def encoded(self) -> pa.DictionaryArray:
-        return self.text.dictionary_encode().combine_chunks()
+        return self.text.dictionary_encode("encode").combine_chunks()
+
+    @property
+    def codes(self) -> np.ndarray:
+        return self.encoded.indices.to_numpy()
 
     @cached_property
-    def distinct(self) -> pa.Array:
+    def distinct(self) -> list[str]:
         """The distinct cells without padding, and "" for those that mark a missing value."""
-        return numbers.cleaned(self.encoded.dictionary, self.markers).fill_null("")
+        cells = ((cell or "").strip() for cell in self.encoded.dictionary.to_pylist())
+        return ["" if cell in self.markers else cell for cell in cells]
 
     @cached_property
-    def blank(self) -> np.ndarray:
-        """Which distinct values mean "no value" among numbers or dates."""
-        found = pc.is_in(pc.utf8_lower(self.distinct), pa.array(NO_VALUE))
-        kept = pc.is_in(self.distinct, pa.array(self.meaning.not_missing, pa.string()))
-        return pc.and_not(found, kept).to_numpy(zero_copy_only=False)
+    def filled(self) -> list[str]:
+        """Those of them that do not mean "no value" among numbers or dates."""
+        return list(compress(self.distinct, self.is_filled))
+
+    @cached_property
+    def is_filled(self) -> list[bool]:
+        kept = self.meaning.not_missing
+        return [cell.lower() not in NO_VALUE or cell in kept for cell in self.distinct]
+
+    @cached_property
+    def undressed(self) -> tuple[pa.Array, str]:
+        return numbers.undress(self.filled)
 
     def _guess(self) -> Any:
-        values = self.distinct.filter(~self.blank)
-        sample = values[:SAMPLE].to_pylist()
+        values, sample = self.filled, self.filled[:SAMPLE]
         if sample and all(value.lower() in ("true", "false") for value in sample):
-            truths = self._numbers()
-            return truths if np.isnan(truths).any() else truths.astype(bool)
-        if not any(character.isdigit() for value in sample for character in value):
+            truths = self._numbers().take(self.codes)
+            return truths if truths.dtype.kind == "f" else truths.astype(bool)
+        if not any(map(str.isdigit, "".join(sample))):
             return self._levels()
         if self.form or dates.are_dates(pd.Index(sample), self.general_form):
             return self._dates()
-        if numbers.undress(values[:SAMPLE])[0].null_count > len(sample) / 2:
+        bare = numbers.undress(sample)[0] if len(values) > SAMPLE else self.undressed[0]
+        if bare.null_count > len(sample) / 2:
             return self._levels()
-        words = values.filter(numbers.undress(values)[0].is_null()).to_pylist()
+        words = list(compress(values, self.undressed[0].is_null().to_pylist()))
         count = len(values) - len(words)
         few = count <= min(FEW_LEVELS, max(len(self.raw) / 2, 3))
-        if few and "None" in self.distinct.to_pylist():
+        if few and "None" in self.distinct:
             words.append("None")  # as in None, 1, 2, 3+
         codes = sum(1 for word in words if CODE.fullmatch(word))
         if words and (few or 2 * codes >= len(words) or count < MOSTLY * len(values)):
@@ -221,10 +235,10 @@ class _Column:
             )
             return self._levels()
         remedy = f", and if the column holds codes, {flags('categorical', [self.name])}"
-        return self._checked(numbers.narrowed(self._numbers(remedy)), None)
+        return self._checked(self._numbers(remedy), None, True)
 
     def _numbers(self, remedy: str = "") -> np.ndarray:
-        bare, unit = numbers.undress(self.distinct.filter(~self.blank))
+        bare, unit = self.undressed
         if not self.mark:
             shown = set(self.reader.marks.values())
             hint = shown.pop() if len(shown) == 1 else self.meaning.decimal
@@ -236,10 +250,10 @@ class _Column:
             self.meaning = replace(self.meaning, unit=unit)
             how = numbers.READINGS.get(unit, f"without their unit {unit!r}")
             self.notices.append(f"The values of {self.name!r} are read {how}.")
-        return self._expanded(values, f"a number like {like}", remedy)
+        return numbers.narrowed(self._by_distinct(values, f"a number like {like}", remedy))
 
     def _dates(self) -> np.ndarray:
-        values = pd.Index(self.distinct.filter(~self.blank).to_pylist(), dtype=object)
+        values = pd.Index(self.filled, dtype=object)
         if not self.form and len(values):
             hints = (
                 [*self.reader.formats.values(), self.meaning.date_format] if self.last_try else []
@@ -248,46 +262,39 @@ class _Column:
                 values, self.general_form, self.meaning.date_format, hints
             )
         moments = dates.parse(values, self.form or dates.ISO).to_numpy()
-        return self._expanded(
-            moments, f"a date in the format {self.form}", ", or give --date-format"
-        )
+        wanted = f"a date in the format {self.form}"
+        return self._by_distinct(moments, wanted, ", or give --date-format").take(self.codes)
 
-    def _expanded(self, values: np.ndarray, wanted: str, remedy: str) -> np.ndarray:
-        """A value per row from one per distinct cell, all of which must have been understood."""
-        for at in np.flatnonzero(~self.blank)[np.isnan(values)][:1].tolist():
-            missing = flags("missing", [self.distinct[at].as_py()[:60]])
+    def _by_distinct(self, values: np.ndarray, wanted: str, remedy: str) -> np.ndarray:
+        """A value for each distinct cell, from those of the filled ones. None may have failed."""
+        for cell in compress(self.filled, np.isnan(values)):
             cause = f"which is not {wanted}. Correct the cell. If it stands for no value, use"
-            raise self._error(at, f"{cause} {missing}{remedy}.")
-        places = np.append(np.where(self.blank, -1, np.cumsum(~self.blank) - 1), -1)
-        return pd.api.extensions.take(values, places[self._codes()], allow_fill=True)
+            raise self._error(cell, f"{cause} {flags('missing', [cell[:60]])}{remedy}.")
+        places = np.where(self.is_filled, np.cumsum(self.is_filled, dtype=int) - 1, -1)
+        return pd.api.extensions.take(values, places, allow_fill=True)
 
     def _levels(self) -> pd.Categorical:
         known = self.meaning.levels
-        names = [cell if cell in known else level_name(cell) for cell in self.distinct.to_pylist()]
+        names = [cell if cell in known else level_name(cell) for cell in self.distinct]
         names = ["" if name in self.markers else name for name in names]
         if declared := self.declared.levels:
             allowed = {"", *map(level_name, declared)}
-            for at in (at for at, name in enumerate(names) if name not in allowed):
-                hint = suggest(names[at], declared)
-                raise self._error(at, f"which the header does not declare. {hint}")
-        return from_names(self._codes(), names)
+            for cell, name in zip(self.distinct, names, strict=True):
+                if name not in allowed:
+                    hint = suggest(name, declared)
+                    raise self._error(cell, f"which the header does not declare. {hint}")
+        return from_names(self.codes, names)
 
-    def _codes(self) -> np.ndarray:
-        return self.encoded.indices.fill_null(-1).to_numpy()
-
-    def _are_codes(self, values: np.ndarray) -> bool:
+    def _are_codes(self, values: np.ndarray, distinct: bool) -> bool:
         if not is_whole(values):
             return False
         if names_postcode(self.name) or pa.types.is_floating(self.raw.type):
             return names_postcode(self.name)
-        return numbers.are_codes(
-            self.raw if pa.types.is_integer(self.raw.type) else self.text, values
-        )
+        if pa.types.is_integer(self.raw.type):
+            return bool(np.fmax.reduce(values, initial=0) >= 1e15)
+        return numbers.are_codes(self.encoded.dictionary if distinct else self.text, values)
 
-    def _error(self, at: int, cause: str) -> DataError:
-        """An error about the first cell that holds the distinct value `at`."""
-        line = self.cells.lines[pc.index(self.encoded.indices, at).as_py()]
-        value = self.distinct[at].as_py()[:60]
-        return DataError(
-            f"{self.cells.place} {line}: the column {self.name!r} holds {value!r}, {cause}"
-        )
+    def _error(self, cell: str, cause: str) -> DataError:
+        """An error about the first row that holds one of the distinct cells."""
+        row = int((self.codes == self.distinct.index(cell)).argmax())
+        return self.cells.error(self.name, row, repr(cell[:60]), cause)

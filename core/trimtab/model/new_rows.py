@@ -4,14 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from trimtab.data.levels import named_levels
 from trimtab.data.sample import encode
 from trimtab.data.table import Table
 from trimtab.errors import DataError
@@ -131,15 +130,8 @@ def open_new(
 
 def to_table(values: pd.DataFrame, card: Card) -> Table:
     """Encode the `values` of new rows. An infinity counts as a gap."""
-    columns = []
-    for column, (_, cells) in zip(card.columns, values.items(), strict=True):
-        if column.levels:
-            columns.append(named_levels(cells, column.dtype))
-        else:
-            columns.append(encode(cells.to_frame()).column(0) if column.kind == "date" else cells)
-    table = Table.from_columns(card.names, columns)
-    table.numbers[np.isinf(table.numbers)] = np.nan
-    return table
+    table = encode(values, [column.dtype for column in card.columns], infinite_is_gap=True)
+    return replace(table, names=card.names)
 
 
 def _spelling(name: str, beside: Collection[str]) -> str:

@@ -174,6 +174,22 @@ def test_numbers(cells, options, expected, save):
     np.testing.assert_array_equal(column_of(save, cells, **options), expected)
 
 
+@pytest.mark.parametrize("distinct", [7, 3000])
+@pytest.mark.parametrize(
+    ("late", "expected"), [("NA", np.nan), (" 5 ", 5), ("-", np.nan), ("2.5", 2.5), ("05", "05")]
+)
+def test_a_late_cell_counts_whether_or_not_cells_repeat(distinct, late, expected, save):
+    column = column_of(save, [*(np.arange(3000) % distinct), late])
+    np.testing.assert_equal(column.iloc[-1], expected)
+    assert list(map(float, column[:-1])) == [n % distinct for n in range(3000)]
+
+
+def test_the_encoding_is_judged_by_a_late_letter(save):
+    for encoding in "cp1252", "utf-8":
+        path = save("a,b\n" + "1,Rome\n" * 100_000 + "2,Zürich\n", encoding=encoding)
+        assert parse_cells(open_table(path).read()).b.iloc[-1] == "Zürich"
+
+
 def test_a_marker_can_be_a_level(save):
     assert column_of(save, ["NA", "EU"], not_missing=["NA"]).tolist() == ["NA", "EU"]
 
@@ -222,6 +238,7 @@ MANY = "".join(f"{n}.5,no\n" for n in range(30))
         (" \n\n", "is empty"),
         ("a,b\n", "no rows"),
         ("a;b\n5;x\n1,234;x\n", r"line 3.*'1,234'.*--decimal"),
+        ("a;b\n" + "".join(f"{n},234;x\n" for n in range(1, 50)) + "NAN;x\n", "--decimal"),
         ("a;b\n5;x\n1.234;x\n", r"line 3.*'1.234'.*--decimal"),
         ("a,b\n01/01/2024,x\n01/02/2024,x\n", r"line 3.*'01/02/2024'.*--date-format %d/%m/%Y"),
         ("a,b\n2024-02-01,x\n2024-02-30,x\n", r"line 3.*'2024-02-30'.*not a date"),
