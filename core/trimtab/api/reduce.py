@@ -1,6 +1,5 @@
 """Finds the redundant columns of one table."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -17,7 +16,7 @@ from trimtab.ingest.cells import in_kind_of
 from trimtab.ingest.labels import choose_positive, clean_labels
 from trimtab.ingest.names import find_column
 from trimtab.ingest.roles import Columns
-from trimtab.model.rebuilding import check_all_rows
+from trimtab.model.rebuilding import check_all_rows, check_held_out
 from trimtab.plan.build_step import make_step
 from trimtab.plan.step import Step
 from trimtab.plan.user_table import read_columns
@@ -30,8 +29,6 @@ from trimtab.report.document import Report
 from trimtab.report.render import terminal
 from trimtab.wording import listing
 
-HELD_OUT_SHARE = 0.25
-MOST_CHECKED_ROWS = 100_000
 REASON_COLUMNS = ["column", "reason", "r2", "formula"]
 SHORT_PARAMETERS = ("min_r2", "space")  # of the reducer, with flags of their own
 
@@ -130,7 +127,7 @@ def reduce(
             notices += said
         dropped = pd.DataFrame(map(asdict, found), columns=REASON_COLUMNS)
         begin("Checking the formulas on held-out rows")
-        checked = _held_out_r2(X, reducer)
+        checked = check_held_out(X, reducer)
         dropped["held_out_r2"] = dropped["column"].map(checked).astype(float)
         gone = {*dropped["column"], *columns.named("dropped")}
         kept = [name for name in columns.roles if name not in gone]
@@ -206,35 +203,3 @@ def _labelled(columns: Columns, step: Step, positive: Any) -> tuple[pd.DataFrame
     positive = choose_positive(y, positive, False)
     codes = pd.factorize(y if positive is None else y == positive, sort=True)[0]
     return X if len(y) == len(X) else X.take(y.index), codes, notices + said
-
-
-def _held_out_r2(X: pd.DataFrame, fitted: Any) -> dict[str, float]:
-    """Fit the formulas again on some rows, from the same kept columns, and score them on others.
-
-    For a category it is the share of errors saved against always guessing the commonest level.
-    """
-    rows = np.random.default_rng(0).permutation(len(X))[:MOST_CHECKED_ROWS]
-    held = int(HELD_OUT_SHARE * len(rows))
-    if held < 2 or np.all(fitted.get_support()):
-        return {}
-    test, train = X.take(np.sort(rows[:held])), X.take(np.sort(rows[held:]))
-    with warnings.catch_warnings(action="ignore"):
-        if (reducer := protocols.refitted(fitted, train)) is None:
-            return {}
-        rebuilt = protocols.rebuilt(reducer, test)
-    gone = X.columns[~reducer.get_support()]
-    categories = test[gone].select_dtypes("category").columns
-    numbers = gone.drop(categories)
-    truth, guess = (
-        pd.DataFrame(each[numbers].to_numpy(float), columns=numbers) for each in (test, rebuilt)
-    )
-    truth = truth.where(guess.notna())
-    r2 = 1 - ((truth - guess) ** 2).mean() / truth.var(ddof=0)
-    scores = r2[truth.max() > truth.min()].to_dict()
-    for name in categories:
-        known = test[name].notna().to_numpy() & rebuilt[name].notna().to_numpy()
-        levels = test[name][known]
-        if levels.nunique() > 1:
-            missed = (levels.to_numpy() != rebuilt[name].to_numpy()[known]).sum()
-            scores[name] = float(1 - missed / (len(levels) - levels.value_counts().max()))
-    return scores

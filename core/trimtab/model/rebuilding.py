@@ -1,6 +1,7 @@
-"""Checks on every row of a large table what a reducer found in a sample of it."""
+"""Scores a reducer's formulas on rows that they were not fitted on."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,40 +16,69 @@ from trimtab.ingest.scan import scan
 from trimtab.ingest.values import Reader
 from trimtab.plugin import protocols
 
+HELD_OUT_SHARE = 0.25
+MOST_CHECKED_ROWS = 100_000
 QUANTILES = (np.arange(2000) + 0.5) / 2000
 
 
 class Tally:
-    """Sums up how well guesses match a column: R², or for levels the share of errors saved."""
+    """Sums up how well guesses match a column: R², or for levels the share of errors saved.
+
+    A gap in the column does not count. A gap in a guess counts as the mean, or as a wrong level.
+    """
 
     def __init__(self, sample: pd.Series, on_ranks: bool) -> None:
-        self.levels = None if sample.dtype.kind in "biuf" else pd.Series(dtype=float)
-        values = sample.dropna().to_numpy(float) if self.levels is None else np.zeros(1)
+        self.levels: Counter[Any] | None = None if sample.dtype.kind in "biuf" else Counter()
+        values = sample.to_numpy(float) if self.levels is None else np.zeros(1)
+        values = values[~np.isnan(values)]
         self.grid = np.quantile(values, QUANTILES) if on_ranks and self.levels is None else None
         self.centre = 0 if on_ranks else values.mean()  # or the squares would lose their digits
         self.sums = np.zeros(4)  # rows, values, their squares, and errors
 
     def see(self, truth: pd.Series, guess: pd.Series) -> None:
-        known = truth.notna().to_numpy()
+        known = pd.notna(truth.array)
         if self.levels is not None:
-            self.levels = self.levels.add(truth.astype(object).value_counts(), fill_value=0)
-            missed = truth.to_numpy(object)[known] != guess.to_numpy(object)[known]
+            self.levels.update(truth.value_counts().to_dict())
+            missed = truth.to_numpy(object)[known] != guess.to_numpy(object, na_value=None)[known]
             self.sums += [known.sum(), 0, 0, missed.sum()]
             return
         values, guessed = (self._scaled(each.to_numpy(float)[known]) for each in (truth, guess))
-        errors = values - np.nan_to_num(guessed)
+        errors = values - np.where(np.isnan(guessed), 0, guessed)
         self.sums += np.array([len(values), values.sum(), values @ values, errors @ errors])
 
     @property
     def r2(self) -> float:
         rows, total, squares, errors = self.sums
-        spread = squares - total**2 / rows if self.levels is None else rows - self.levels.max()
+        if self.levels is None:
+            spread = squares - total**2 / rows
+        else:
+            spread = rows - max(self.levels.values(), default=0)
         return float(1 - errors / spread) if spread > 0 else float(errors == 0)
 
     def _scaled(self, values: Floats) -> Floats:
         if self.grid is None:
             return values - self.centre
         return np.interp(values, self.grid, ndtri(QUANTILES))
+
+
+def check_held_out(X: pd.DataFrame, fitted: Any) -> dict[str, float]:
+    """Fit the formulas again on some rows, from the same kept columns, and score them on others."""
+    rows = np.random.default_rng(0).permutation(len(X))[:MOST_CHECKED_ROWS]
+    held = int(HELD_OUT_SHARE * len(rows))
+    if held < 2 or np.all(fitted.get_support()):
+        return {}
+    test, train = X.take(np.sort(rows[:held])), X.take(np.sort(rows[held:]))
+    with warnings.catch_warnings(action="ignore"):
+        reducer = protocols.refitted(fitted, train)
+        if reducer is None or (rebuilt := protocols.rebuilt(reducer, test)) is None:
+            return {}
+    rebuilt, scores = pd.DataFrame(rebuilt, columns=X.columns), {}
+    for name, truth in test.loc[:, ~reducer.get_support()].items():
+        if truth.nunique() > 1:
+            tally = Tally(truth, on_ranks=False)
+            tally.see(truth, rebuilt[name])
+            scores[name] = tally.r2
+    return scores
 
 
 def check_all_rows(

@@ -200,14 +200,11 @@ def sample_classes(classes: Ints) -> Flags:
 
 
 def tells_classes_apart(values: Floats, classes: Ints, tolerance: float, tests: int) -> bool:
-    """Whether one column, which may hold NaN, is worth keeping; `tests` columns are asked."""
-    observed = ~np.isnan(values)
-    column, classes = values[observed][:, None], classes[observed]
+    """Whether one column is worth keeping; `tests` columns are asked."""
     present = np.bincount(classes) > 0
-    if len(column) < 3 or present.sum() < 2 or np.ptp(column) == 0:
+    if len(values) < 3 or present.sum() < 2 or np.ptp(values) == 0:
         return False
-    column = column - column.mean()
-    classes = (present.cumsum() - 1)[classes]
+    column, classes = values[:, None] - values.mean(), (present.cumsum() - 1)[classes]
     guard = Guard(column.__getitem__, classes, tolerance, FALSE_ALARM / tests)
     only = np.zeros(1, dtype=np.intp)
     # A flag's spread only repeats its mean, and the test of spreads would overrate it.

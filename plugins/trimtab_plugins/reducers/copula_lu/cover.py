@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import lapack
 
 from trimtab_plugins.common.arrays import Flags, Floats
 from trimtab_plugins.common.cholesky import EXACT, factor, first_best, solve_lower
@@ -38,16 +37,6 @@ def cover(correlation: Floats, allowance: Allowance, forced: Flags, preferred: F
             limit = allowance(int(kept.sum()))
             still = (left.diagonal() > limit) & ~kept[short]
             short, left = short[still], left[still][:, still]
-
-
-def left_by_all_others(correlation: Floats) -> Floats:
-    """About the least that any choice of sources leaves of each column."""
-    ridge = 1e-10
-    lower, failed = lapack.dpotrf(correlation + ridge * np.eye(len(correlation)), lower=True)
-    if failed:
-        return np.zeros(len(correlation))
-    inverse = lapack.dtrtri(lower, lower=True, overwrite_c=True)[0]
-    return 1 / np.vecdot(inverse.T, inverse.T) - 100 * ridge * len(correlation)
 
 
 def _pick_some(left: Floats, limit: float, preferred: Flags) -> tuple[list[int], Floats]:

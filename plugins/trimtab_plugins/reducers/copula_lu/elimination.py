@@ -1,6 +1,5 @@
 """The two steps of the method, and the class guard after them."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -53,8 +52,7 @@ class Elimination:
         self, labels: Ints, across_groups: bool, classes: Ints, tolerance: float
     ) -> tuple[dict[int, Relation], list[int]]:
         """A relation for each column that goes, and the columns that the guard saved."""
-        shared = [label for label, size in Counter(labels.tolist()).items() if size > 1]
-        groups = [np.flatnonzero(labels == label) for label in shared]
+        groups = [np.flatnonzero(labels == at) for at in np.flatnonzero(np.bincount(labels) > 1)]
         preferred = np.ones(len(labels), dtype=bool)
         if across_groups:
             for group in groups:
@@ -73,7 +71,7 @@ class Elimination:
             saved = self._guard(relations, classes, tolerance)
             for columns in self.fitted_on_all:  # what was put back is a source too
                 gone = np.isin(columns, list(relations))
-                relations |= full_relations(self.numbers, columns[~gone], columns[gone])
+                relations |= full_relations(self.numbers.moments, columns[~gone], columns[gone])
             if attempt and len(relations) <= len(best):
                 break
             best, all_saved = relations, all_saved + saved
@@ -98,14 +96,11 @@ class Elimination:
             kept, dropped = np.append(kept, dropped[chosen]), np.delete(dropped, chosen)
             saved += saved_by_ranks(numbers, kept, dropped, classes, tolerance)
         else:  # too few rows for distances over all kept columns, so each remainder stands alone
-            saved = [
-                column
-                for column, relation in relations.items()
-                if relation.left > EXACT
-                and tells_classes_apart(
-                    self._remainder(column, relation), classes, tolerance, len(relations)
-                )
-            ]
+            saved = []
+            for column in (column for column in relations if relations[column].left > EXACT):
+                rows, remainder = self._remainder(column, relations[column])
+                if tells_classes_apart(remainder, classes[rows], tolerance, len(relations)):
+                    saved.append(column)
         for column in saved:
             del relations[column]
         return saved
@@ -132,7 +127,7 @@ class Elimination:
             if len(short) > np.count_nonzero(~kept):
                 return short
         self.fitted_on_all.append(columns)
-        return full_relations(numbers, columns[kept], columns[~kept])
+        return full_relations(numbers.moments, columns[kept], columns[~kept])
 
     def _resting_on_outliers(self, relations: dict[int, Relation]) -> list[int]:
         """Columns whose R² is owed to a few extreme rows, such as a shared 99999 for "unknown"."""
@@ -143,20 +138,18 @@ class Elimination:
         low, high = np.sort(sample, axis=0)[[len(sample) // 20, -1 - len(sample) // 20]]
         found = []
         for column in np.compress(high - low < numbers.moments.scale[inexact], inexact).tolist():
-            remainder = self._remainder(column, relations[column])
-            rows = np.flatnonzero(~np.isnan(remainder))
+            rows, remainder = self._remainder(column, relations[column])
             values = numbers.read_column(column)[rows]
             usual = np.abs(values - np.median(values)).argsort()[: -1 - len(rows) // 50]
             spread = values[usual].var()
-            if EXACT * values.var() < spread < 2 * remainder[rows[usual]].var():
+            if EXACT * values.var() < spread < 2 * remainder[usual].var():
                 found.append(column)
         return found
 
-    def _remainder(self, column: int, relation: Relation) -> Floats:
+    def _remainder(self, column: int, relation: Relation) -> tuple[Ints, Floats]:
+        """The rows that have all of a relation's columns, and what it leaves of each."""
         numbers = self.numbers
         rows = numbers.shared_rows(np.append(relation.sources, column))
         terms = zip(relation.sources, relation.coefficients, strict=True)
         fitted = sum(coefficient * numbers.read_column(source) for source, coefficient in terms)
-        remainder = np.full(numbers.rows, np.nan)
-        remainder[rows] = (numbers.read_column(column) - fitted)[rows]
-        return remainder
+        return rows, (numbers.read_column(column) - fitted)[rows]

@@ -53,12 +53,13 @@ def find_lookups(
         target = _Target(*categories.get(position, (table.column(position), None)))
         for source in () if forced[position] else sources:
             if found := source.explain(target, floor):
-                lookup, remainder = found
-                exact = lookup.r2 >= 1 - EXACT
-                if exact or not tells_classes_apart(remainder, classes, tolerance, len(forced)):
-                    lookups[position] = lookup
-                else:
+                lookup, rows, remainder = found
+                if lookup.r2 < 1 - EXACT and tells_classes_apart(
+                    remainder, classes[rows], tolerance, len(forced)
+                ):
                     saved.append(position)
+                else:
+                    lookups[position] = lookup
                 break
         if position in categories and position not in lookups:
             sources.append(_Source(position, *categories[position]))
@@ -103,8 +104,8 @@ class _Source:
         alike = (self.codes[rows[1:]] == self.codes[rows[:-1]]) & (rows[1:] != rows[:-1])
         self.pairs = rows[1:][alike], rows[:-1][alike]
 
-    def explain(self, target: _Target, floor: Floor) -> tuple[Lookup, Floats] | None:
-        """The lookup and each row's remainder, if they meet the floor beyond chance."""
+    def explain(self, target: _Target, floor: Floor) -> tuple[Lookup, Flags, Floats] | None:
+        """The lookup, its rows and their remainders, if they meet the floor beyond chance."""
         # Rows of one level differ by twice the variance left, which rules out most pairs cheaply.
         gaps = target.squared_gap(*(target.values[rows] for rows in self.pairs))
         if np.nansum(gaps) > 2 * len(gaps) * target.spread * (1.5 - floor.min_r2):
@@ -121,24 +122,19 @@ class _Source:
         agreement = np.sum((np.unique_counts(values).counts / len(values)) ** 2)
         if agreement ** (floor.min_r2 * (len(codes) - used)) > FALSE_DROP / floor.columns:
             return None
+        limit = max(floor.adjusted(len(codes), used - 1), EXACT)
         if target.levels is None:
             means = np.bincount(codes, values, len(counts)) / np.maximum(counts, 1)
             fitted = np.where(counts > 0, means, values.mean())
+            remainder, entries = values - fitted[codes], fitted.tolist()
+            limit = min(limit, Floor(floor.min_r2, 1).allowance(len(codes), used - 1))
         else:
             fitted = _modes(codes, values.astype(np.intp), len(counts))
-        left = target.squared_gap(values, fitted[codes]).mean() / variance
-        limit = max(floor.adjusted(len(codes), used - 1), EXACT)
-        if target.levels is None:
-            limit = min(limit, Floor(floor.min_r2, 1).allowance(len(codes), used - 1))
-        if left > limit:
-            return None
-        remainder = np.full(len(shared), np.nan)
-        if target.levels is None:
-            remainder[shared], entries = values - fitted[codes], fitted.tolist()
-        else:
-            remainder[shared] = values != fitted[codes]
+            remainder = (values != fitted[codes]).astype(np.float64)
             entries = [target.levels[int(code)] for code in fitted]
-        return Lookup(self.position, self.levels, entries, float(1 - left)), remainder
+        left = float(target.squared_gap(values, fitted[codes]).mean() / variance)
+        lookup = Lookup(self.position, self.levels, entries, 1 - left)
+        return (lookup, shared, remainder) if left <= limit else None
 
 
 def _modes(codes: Ints, values: Ints, size: int) -> Floats:

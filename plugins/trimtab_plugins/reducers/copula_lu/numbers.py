@@ -1,6 +1,7 @@
 """A table's numeric columns, made ready for elimination."""
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.special import ndtri
 
 from trimtab import Table, require_memory
@@ -9,7 +10,6 @@ from trimtab_plugins.common.design import Summary
 from trimtab_plugins.common.moments import pooled_moments
 from trimtab_plugins.copulas.conditional import Normal, em_step
 from trimtab_plugins.dependence.ranks import rank_scores
-from trimtab_plugins.reducers.copula_lu.cover import left_by_all_others
 
 _FEW_ROWS_PER_COLUMN = 3
 _MOST_FIRST_STEPS = 12
@@ -78,7 +78,12 @@ class Numbers:
         """About the least that any choice among `columns` leaves of each of them."""
         if len(columns) >= 2 * self.rows and not self.has_gaps:
             return np.zeros(len(columns))  # so many span all that the rows can show
-        return left_by_all_others(self.among(columns))
+        ridge = 1e-10
+        lower, failed = lapack.dpotrf(self.among(columns) + ridge * np.eye(len(columns)), lower=1)
+        if failed:
+            return np.zeros(len(columns))
+        inverse = lapack.dtrtri(lower, lower=True, overwrite_c=True)[0]
+        return 1 / np.vecdot(inverse.T, inverse.T) - 100 * ridge * len(columns)
 
     def shared_rows(self, columns: Ints) -> Ints:
         """The rows that have all of some columns."""

@@ -11,14 +11,11 @@ import numpy as np
 
 from trimtab_plugins.common.arrays import Flags, Floats, Ints
 from trimtab_plugins.common.cholesky import EXACT, first_best, regress
+from trimtab_plugins.common.moments import PooledMoments, pooled_moments
 from trimtab_plugins.reducers.copula_lu.evidence import Floor, can_stand_in
 from trimtab_plugins.reducers.copula_lu.numbers import Numbers
 
-_MAX_SOURCES, _MAX_SHORT_SOURCES = 40, 8
-# With gaps, correlations are only estimates, so a relation whose R² seems to miss the floor by
-# this much is still tried on the observed rows. Long ones are dear to try, and get less room.
-_SHORT_R2_MARGIN, _LONG_R2_MARGIN = 0.3, 0.01
-_FEW_ROWS = 500  # for a target with more, the estimates are closer and the first margin shrinks
+_MAX_SOURCES = 40
 
 
 class Relation(NamedTuple):
@@ -30,10 +27,10 @@ class Relation(NamedTuple):
     left: float  # 1 − R²
 
 
-def full_relations(numbers: Numbers, sources: Ints, targets: Ints) -> dict[int, Relation]:
-    """The least-squares fit of each target on all the sources, in a table without gaps."""
-    mean, scale = numbers.moments.mean, numbers.moments.scale
-    basis, standard, left = regress(numbers.correlation, sources, targets)
+def full_relations(moments: PooledMoments, sources: Ints, targets: Ints) -> dict[int, Relation]:
+    """The least-squares fit of each target on all the sources."""
+    mean, scale = moments.mean, moments.scale
+    basis, standard, left = regress(moments.correlation, sources, targets)
     coefficients = (standard * scale[targets] / scale[basis, None]).T
     intercepts = mean[targets] - coefficients @ mean[basis]
     return {
@@ -53,17 +50,13 @@ def short_relations(
     proposed = ~kept & (kept & ~forced).any()
     kept, needed = kept.copy(), forced.copy()
     least = numbers.least_left(columns)
-    hopeful = least <= 1 - floor.min_r2 + (_SHORT_R2_MARGIN if numbers.has_gaps else 0)
 
     def settle(place: int) -> None:
-        kept[place] = False
-        target = int(columns[place])
-        found = None
-        if hopeful[place]:
+        target, found, kept[place] = int(columns[place]), None, False
+        if least[place] <= 1 - floor.min_r2 + _margin(numbers, target, 1):
             found = _find(numbers, floor, target, columns[kept], proposed[place])
-        if found is None:
-            kept[place] = True
-        else:
+        kept[place] = found is None
+        if found:
             relations[target] = found
             needed[columns.searchsorted(found.sources)] = True
 
@@ -76,24 +69,30 @@ def short_relations(
     return relations
 
 
+def _margin(numbers: Numbers, target: int, sources: int) -> float:
+    """By how much an estimated R² may miss the floor, and still be tried on the observed rows.
+
+    Estimates from few rows get the most room. Long relations are dear to try, and get the least.
+    """
+    if not numbers.has_gaps:
+        return EXACT
+    return min(max(150 / numbers.overlaps[target, target], 0.01), 0.3) if sources <= 8 else 0.01
+
+
 def _find(
     numbers: Numbers, floor: Floor, target: int, candidates: Ints, proposed: bool
 ) -> Relation | None:
     """A short relation or, for a target `proposed` by a fit on all candidates, that long one."""
-    short_margin = long_margin = EXACT
     if numbers.has_gaps:
         counts = numbers.overlaps.diagonal()
         shared = numbers.overlaps[target, candidates]
         candidates = candidates[can_stand_in(counts[candidates], counts[target], shared)]
-        long_margin = _LONG_R2_MARGIN
-        short_margin = max(_SHORT_R2_MARGIN * min(_FEW_ROWS / counts[target], 1), long_margin)
     found, before, worth_a_try = None, 1.0, np.inf
     for sources, left in _forward_path(numbers.correlation, target, candidates, numbers.rows):
         if found and (found.left <= EXACT or left > 0.75 * before):
             break  # once the floor is met, only large steps are worth a longer formula
         before = left
-        margin = short_margin if len(sources) <= _MAX_SHORT_SOURCES else long_margin
-        if left > min(1 - floor.min_r2 + margin, worth_a_try):
+        if left > min(1 - floor.min_r2 + _margin(numbers, target, len(sources)), worth_a_try):
             continue
         relation, excess = _tried(numbers, floor, target, sources)
         if relation is None:
@@ -145,18 +144,12 @@ def _tried(
     if allowance < 0:
         return None, np.inf
     if not numbers.has_gaps:
-        relation = full_relations(numbers, sources, columns[-1:])[target]
+        relation = full_relations(numbers.moments, sources, columns[-1:])[target]
         return relation, relation.left - allowance
-    values = np.array([numbers.read_column(column).take(shared) for column in columns])
-    varies = (values != values[:, :1]).any(axis=1)
-    if not varies[-1]:
+    values = np.array([numbers.read_column(column).take(shared) for column in columns]).T
+    moments = pooled_moments(values.__getitem__, np.zeros(len(shared), np.intp))
+    if not moments.correlation[-1, -1]:
         return None, np.inf
-    mean = values.mean(axis=1)
-    values -= mean[:, None]
-    products = values @ values.T
-    scale = np.where(varies, np.sqrt(products.diagonal()), np.inf)  # a constant explains nothing
-    places = np.arange(len(values))
-    basis, standard, left = regress(products / np.outer(scale, scale), places[:-1], places[-1:])
-    coefficients = standard[:, 0] * scale[-1] / scale[basis]
-    intercept = mean[-1] - coefficients @ mean[basis]
-    return Relation(sources[basis], coefficients, intercept, left[0]), left[0] - allowance
+    places = np.arange(len(columns))
+    (relation,) = full_relations(moments, places[:-1], places[-1:]).values()
+    return relation._replace(sources=columns[relation.sources]), relation.left - allowance
