@@ -187,9 +187,9 @@ def cases():
     yield from diabetes()
     for shape in [(200, 10), (2000, 20), (10_000, 100), (100_000, 100), (100, 600)]:
         yield synthetic(shape)
-    for kind in ("tied", "10% missing"):
-        yield synthetic((10_000, 100, kind))
-    yield synthetic((100_000, 100, "10% missing"))
+    yield synthetic((10_000, 100, "tied"))
+    for shape in [(2000, 20), (10_000, 100), (30_000, 60), (5000, 400), (100_000, 100)]:
+        yield synthetic((*shape, "10% missing"))
     yield synthetic((1_000_000, 100), with_peer=False, within=15)
     yield separate_columns(200_000, 40)
     yield reducing(300, 5000)

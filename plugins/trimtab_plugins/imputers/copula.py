@@ -57,7 +57,7 @@ class CopulaImputer(Imputer):
         """Learn the margins and the dependence. `y` is ignored."""
         check_parameters(self)
         values = read_numbers(self, X, reset=True)
-        require_square_matrices(7, values.shape[1], "A copula")
+        require_square_matrices(9, values.shape[1], "A copula")
         self.margins_ = Margins(values)
         rows, columns = values.shape
         sample = sample_rows(rows, max(_LEAST_SAMPLE, _ROWS_PER_COLUMN * columns))
