@@ -43,23 +43,27 @@ def fit_final(
     sample: Sample, pipeline: Pipeline, protocol: Protocol, monitor: Monitor
 ) -> tuple[Fitted, Sample, list[tuple[float, float]]]:
     """The fitted pipeline, the sample with just the columns that it reads, and its `cut_offs`."""
-    sample = sample.in_time_order()
+    sample, totals = sample.in_time_order(), sample.totals
     trainer = partial(final_trainer, protocol=protocol, monitor=monitor)
     with _global_seeds_kept():
         sample = thin(sample, pipeline.thinners, (protocol.seed, 0, 0), monitor)
         whole = trainer(sample)
         if pipeline.tuned:
             pipeline = whole.tune(pipeline)
-        fitted = whole.fit(pipeline)
-        cuts = []
-        if "score" in pipeline.classifier.gives and (sample.binary or sample.time is not None):
-            shuffled = whole if sample.time is None else trainer(replace(sample, time=None))
+        fitted, cuts = replace(whole.fit(pipeline), counts=totals), []
+        in_time, calibrator = sample.time is not None, fitted.calibrator
+        if "score" in pipeline.classifier.gives and (sample.binary or calibrator):
+            shuffled = trainer(replace(sample, time=None)) if in_time else whole
             held_out, y, weights = shuffled.out_of_fold(pipeline)
             assert held_out.score is not None
+            if pipeline.thinners:  # risks and cut-offs are for the table's own class shares
+                weights = np.divide(totals, sample.totals)[y] * (1 if weights is None else weights)
             cuts = cut_offs(held_out.score, weights) if sample.binary else []
-            if sample.time is not None and protocol.calibration == "sigmoid":
-                assert fitted.calibrator
-                _level(fitted.calibrator, fitted.margin(held_out.score), y, weights)
+            margins = fitted.margin(held_out.score)
+            if calibrator and in_time and not calibrator.isotonic:
+                _level(calibrator, margins, y, weights)
+            elif calibrator and pipeline.thinners:
+                fitted.calibrator = Calibrator.fit(margins, y, weights, calibrator.isotonic)
         reductions = [stage for stage in fitted.stages if isinstance(stage, Reduction)]
         if not reductions or (kept := reductions[0].kept) is None:
             return fitted, sample, cuts

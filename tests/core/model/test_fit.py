@@ -210,3 +210,14 @@ def test_a_frame_is_accepted_if_its_hash_matches(run, claims, later, tmp_path):
         np.testing.assert_array_equal(risk(trimtab.fit(tmp_path, data=data), later), expected)
     with pytest.raises(DataError, match="299 rows × 5 columns, and not 300"):
         trimtab.fit(tmp_path, data=train[1:])
+
+
+@pytest.mark.parametrize("calibration", ["sigmoid", "isotonic", "prior"])
+def test_a_thinned_pipeline_gives_risks_at_the_rate_of_the_table(toy, calibration):
+    data, new = toy(6000, 300), toy(20_000, 1000, seed=1)
+    thinned = {"use": "thin", "rare_share": 0.3}
+    result = trimtab.run({"data": data, "samplers": [thinned], "validation": {"repeats": 1}})
+    model = trimtab.fit(result, calibration=calibration, budget=0.1)
+    assert model.predict_proba(new.X)[:, 1].mean() == pytest.approx(0.05, rel=0.15)
+    alone = np.concatenate([model.predict(new.X[at : at + 9]) for at in range(0, 2700, 9)])
+    assert alone.mean() == pytest.approx(0.1, abs=0.03)
