@@ -1,6 +1,7 @@
 """Whether the order of the rows matters, so that shuffled folds flatter a model."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,13 +57,20 @@ def timelines(X: pd.DataFrame) -> dict[str | None, Floats]:
 def is_sorted_by_column(X: pd.DataFrame) -> bool:
     """Whether the rows are sorted by something like age or region, so that position is no time."""
     rows = sample_rows(np.arange(len(X)), SORT_SAMPLE)
-    for name, column in X.items():
-        if column.dtype.kind == "M" or TIME_NAME.search(str(name)):
-            continue
-        values = as_floats(column, rows)
-        stretches = np.count_nonzero(np.diff(values)) + 1
-        by_level = 2 < stretches <= len(rows) / 10 and stretches == len(pd.unique(values))
-        if by_level or (np.isnan(values).mean() <= MAX_GAPS and _is_monotonic(values)):
+    columns = [
+        as_floats(column, rows)
+        for name, column in X.items()
+        if column.dtype.kind != "M" and not TIME_NAME.search(str(name))
+    ]
+    changes = [np.flatnonzero(np.diff(values)) + 1 for values in columns]
+    # One change may have come with time, unless the rows on each side of it are sorted too.
+    halves: Any = next((at for at in changes if len(at) == 1), [])
+    for values, at in zip(columns, changes, strict=True):
+        if 2 <= len(at) < len(rows) / 10 and len(at) + 1 == len(pd.unique(values)):
+            return True
+        if np.isnan(values).mean() <= MAX_GAPS and (
+            _is_monotonic(values) or all(map(_is_monotonic, np.split(values, halves)))
+        ):
             return True
     return False
 
@@ -123,9 +131,17 @@ def _loss_in_order(bins: Codes, hit: np.ndarray) -> tuple[float, float] | None:
     random = np.random.default_rng(0)
     cells = bins + MAX_LEVELS * np.arange(bins.shape[1])
     classes = cells[hit], cells[~hit]
-    in_order = _scores_between_thirds(*classes)
+    # Both classes are cut at the same moments, or any column of the calendar would part them.
+    rare_cuts = hit.sum() * np.array([1, 2]) // 3
+    cuts = rare_cuts, np.flatnonzero(hit)[rare_cuts] - rare_cuts
+    if np.diff([0, *cuts[1], len(classes[1])]).min() < MIN_RARE_ROWS // 3:
+        return None
+    in_order = _scores_between_thirds(*map(np.split, classes, cuts))
     shuffled = np.array(
-        [_scores_between_thirds(*map(random.permutation, classes)) for _ in range(SHUFFLES)]
+        [
+            _scores_between_thirds(*map(np.split, map(random.permutation, classes), cuts))
+            for _ in range(SHUFFLES)
+        ]
     )
     loss = shuffled.mean() - in_order
     clear = loss > np.maximum(MIN_LOSS, MIN_LOSS_Z * shuffled.std(axis=0, ddof=1))
@@ -134,13 +150,13 @@ def _loss_in_order(bins: Codes, hit: np.ndarray) -> tuple[float, float] | None:
     return float(shuffled.mean()), float(in_order[clear].min())
 
 
-def _scores_between_thirds(rare: Codes, common: Codes) -> Floats:
-    """The AUC of a sum of one term for each cell, from third to third of each class.
+def _scores_between_thirds(rare: list[Codes], common: list[Codes]) -> Floats:
+    """The AUC of a sum of one term for each cell, from one third of the rows to another.
 
     The first figure is between the outer thirds, and the second between neighbouring ones.
     """
-    size = MAX_LEVELS * rare.shape[1]
-    thirds = list(zip(np.array_split(rare, 3), np.array_split(common, 3), strict=True))
+    size = MAX_LEVELS * rare[0].shape[1]
+    thirds = list(zip(rare, common, strict=True))
     aucs = np.zeros((3, 3))
     for train, trained in enumerate(thirds):
         counts = (np.bincount(cells.ravel(), minlength=size) for cells in trained)
