@@ -18,8 +18,9 @@ class TrainingSet:
     """Coded columns, class codes, and weights on the scale of the evidence that rows hold.
 
     A penalty is set against a number of rows, so a weight of 100 must not count as 100 rows.
-    Each class's weights are therefore rescaled: the lightest class counts as many rows as the
-    smallest has, the others follow in proportion, and none counts more rows than it has.
+    Each class's weights are therefore rescaled. They keep their proportions, except that no class
+    stands further above the lightest than its rows do above the smallest's. Together they fix the
+    log-odds as closely as the rows do, so that balancing them does not strengthen a penalty.
 
     Attributes
     ----------
@@ -50,6 +51,7 @@ class TrainingSet:
         totals = np.bincount(classes, weights)
         sizes = 1 / np.bincount(classes, (weights / totals[classes]) ** 2)  # Kish's effective rows
         factors = np.minimum(sizes.min() / totals.min(), sizes / totals)
+        factors *= np.sum(1 / (factors * totals)) / np.sum(1 / sizes)  # variances of log-odds
         levels = find_levels(table)
         values = code_columns(table, levels)
         return cls(values, levels, labels, classes, weights * factors[classes], -np.log(factors))

@@ -132,6 +132,15 @@ def test_balancing_weights_move_the_odds_and_keep_the_order(model):
     assert roc_auc_score(truth, model.decision_function(new)) > plain - 0.01
 
 
+def test_balancing_weights_do_not_strengthen_the_penalty(model):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(3000, 12)), np.arange(3000) < 200
+    X[y] += 0.25
+    plain = model.fit(X, y).decision_function(X).std()
+    balanced = model.fit(X, y, sample_weight=np.where(y, 14, 1)).decision_function(X).std()
+    assert balanced / plain == pytest.approx(1, abs=0.1)
+
+
 def test_threads_change_nothing(model):
     X, y, _ = mixed(3000)
     found = []
