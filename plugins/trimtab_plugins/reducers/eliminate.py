@@ -31,8 +31,8 @@ class Eliminate(Selector):
     """Rank columns by dropping, step by step, those that are worth least.
 
     A column's worth is its share of the gain of boosted trees plus its share of what an additive
-    model explains. Both are refitted at each step, so a column gains when its stand-in has gone.
-    Of twins, such as one quantity in two units, all but the best go first.
+    model would lose without it. Both are refitted at each step, so a column gains when its stand-in
+    has gone. Of twins, such as one quantity in two units, all but the best go first.
     A category is one column, and so is a number with its gaps.
 
     Parameters
@@ -118,7 +118,7 @@ def next_size(size: int) -> int:
 def _best_first(
     training: TrainingSet, keep: Flags, prices: Floats, random: np.random.Generator
 ) -> Ints:
-    basis = Basis(training)
+    basis = Basis(training, ranks_only=True)  # a number and its logarithm are then twins
     discriminant = Discriminant.from_basis(basis, training).tuned(1)
     # A column that has no terms is constant, and goes before any other.
     varies = np.isin(np.arange(len(keep)), basis.owners)
@@ -128,7 +128,7 @@ def _best_first(
         columns = order[:size]
         discriminant = discriminant.terms(np.isin(discriminant.owners, columns))
         posterior = discriminant.posterior()
-        worth = _shares(discriminant.curve_variances(posterior.mean, len(keep))[columns])
+        worth = _shares(discriminant.losses(posterior, len(keep))[columns])
         worth += _shares(_tree_worth(training.columns(columns), random))
         if size <= MAX_COLUMNS_FOR_TWINS and varies.any():
             places = np.argsort(columns)[varies[np.sort(columns)]]

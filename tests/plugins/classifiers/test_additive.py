@@ -52,6 +52,25 @@ def test_the_posterior_is_that_of_ridge_regression(rows, columns, classes):
         np.testing.assert_allclose(posterior.freedom, freedom, atol=1e-6)
 
 
+@SHAPES
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_columns_loss_is_that_of_a_fit_without_it(rows, columns, classes):
+    training, basis, discriminant = problem(rows, columns, classes)
+    discriminant = discriminant.tuned()
+    scores = discriminant.contrasts.T[training.classes]
+
+    def penalised_error(kept):
+        design = (basis.design * np.sqrt(discriminant.variances))[:, kept]
+        ridge = Ridge().fit(design, scores, training.weights)
+        errors = ridge.predict(design).reshape(scores.shape) - scores
+        return np.sum(training.weights @ errors**2) + np.sum(ridge.coef_**2)
+
+    whole = penalised_error(basis.owners >= 0)
+    expected = [penalised_error(basis.owners != at) - whole for at in range(4)]
+    found = discriminant.losses(discriminant.posterior(), columns)
+    np.testing.assert_allclose(found[:4], expected, rtol=1e-3)
+
+
 def test_tuning_raises_the_marginal_likelihood_and_shrinks_noise():
     training, basis, first = problem(300, 8)
     roots = np.sqrt(training.weights)
@@ -104,6 +123,15 @@ def test_units_skew_and_outliers_hardly_matter():
     skewed[0] = 1e300
     found = AdditiveClassifier().fit(skewed, y).decision_function(skewed)
     assert roc_auc_score(y, found) == pytest.approx(roc_auc_score(y, plain), abs=0.005)
+
+
+def test_a_straight_effect_is_followed_into_a_long_tail():
+    rng = np.random.default_rng(0)
+    X = rng.lognormal(size=(4000, 1))
+    model = AdditiveClassifier().fit(X, 0.5 * X[:, 0] + rng.logistic(size=4000) > 3)
+    rise = np.diff(model.decision_function([[1], [10], [20]]))
+    np.testing.assert_allclose(rise, [4.5, 5], rtol=0.35)
+    assert model.decision_function([[np.nan]]) < model.decision_function([[X.mean()]]) + 0.1
 
 
 def test_a_wide_table_gets_fewer_terms_and_can_still_bend():

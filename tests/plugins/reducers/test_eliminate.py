@@ -68,6 +68,12 @@ def test_the_cheaper_twin_stands_in(cheap, dear):
     assert found[0] == cheap and dear not in found[:3]
 
 
+def test_a_number_and_its_logarithm_are_twins():
+    X, y = table()
+    found = order(X.drop(columns="twin").assign(power=np.exp(2 * X.strong)), y)
+    assert found[0] in ("strong", "power") and not {"strong", "power"} <= set(found[:6])
+
+
 def test_weights_decide_which_rows_count():
     X = np.random.default_rng(0).normal(size=(1000, 4))
     first = np.arange(1000) < 500

@@ -39,6 +39,9 @@ def interpolate(knots: Floats, heights: Floats, x: Floats) -> Floats:
 class Basis:
     """The terms of all columns, and their values on the training rows.
 
+    Ranks squeeze a long tail and bend a straight effect. So a number's first wave, which is much
+    like its normal score, gives way to the number itself, unless terms must be `ranks_only`.
+
     Attributes
     ----------
     knots, heights
@@ -49,12 +52,14 @@ class Basis:
         Rows by terms, in single precision.
     """
 
-    def __init__(self, training: TrainingSet) -> None:
+    def __init__(self, training: TrainingSet, *, ranks_only: bool = False) -> None:
         values = np.asfortranarray(training.values)
         waves = _wave_numbers(training)
         self.knots, self.heights = [], []
         for x, levels in zip(values.T, training.levels, strict=True):
-            knots, heights = _number_terms(x, waves) if levels is None else _level_terms(x)
+            knots, heights = (
+                _number_terms(x, waves, ranks_only) if levels is None else _level_terms(x)
+            )
             self.knots.append(knots)
             self.heights.append(heights)
         widths = [heights.shape[1] for heights in self.heights]
@@ -87,7 +92,7 @@ def _level_terms(codes: Floats) -> tuple[Floats, Floats]:
     return np.arange(count + 1.0), np.eye(count + 2, count if count > 1 else 0)
 
 
-def _number_terms(x: Floats, waves: Floats) -> tuple[Floats, Floats]:
+def _number_terms(x: Floats, waves: Floats, ranks_only: bool) -> tuple[Floats, Floats]:
     """The normal score and cosine waves, or a flag for two values; and a flag for any gaps."""
     observed = x[~np.isnan(x)]
     if not len(observed):
@@ -102,11 +107,16 @@ def _number_terms(x: Floats, waves: Floats) -> tuple[Floats, Floats]:
         scale = uniforms + distinct.searchsorted(knots)[:, None] / len(distinct)
         scale = (scale - scale[0]) / (scale[-1] - scale[0])
         heights = np.hstack([SCORE_SIZE * ndtri(uniforms), np.cos(np.pi * scale * waves) / waves])
+        if waves[0] == 1 and not ranks_only:
+            unit = np.abs(knots).max()  # so that no square overflows or vanishes
+            scaled = ordered / unit
+            heights[:, 1] = SCORE_SIZE * (knots / unit - scaled.mean()) / scaled.std()
     else:
         heights = FLAG_SIZE * np.eye(len(knots))[:, 1:]
     # A gap has the mean of each term, and so no effect unless its flag has learnt one.
     heights = np.vstack([heights, np.zeros(heights.shape[1])])
-    heights[-1] = interpolate(knots, heights, _quantiles(ordered)).mean(axis=0)
+    typical = _quantiles(ordered)[1:-1]  # an extreme value would count as 3% of the rows
+    heights[-1] = interpolate(knots, heights, typical).mean(axis=0)
     if len(observed) < len(x):
         heights = np.column_stack([heights, FLAG_SIZE * (np.arange(len(heights)) == len(knots))])
     return knots, heights

@@ -26,12 +26,14 @@ TINY = 1e-12
 class Posterior(NamedTuple):
     """The coefficients' mean, a root R of their covariance RR', and each one's degrees of freedom.
 
-    With far fewer rows than terms, R covers only the directions that the rows can move.
+    With far fewer rows than terms, R covers only the directions that the rows can move. There
+    the rows have `precisions` in units of the prior's, and elsewhere the prior holds.
     """
 
     mean: Floats
     root: Floats
     freedom: Floats
+    precisions: Floats | None
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Discriminant:
 
     def posterior(self) -> Posterior:
         scale = np.sqrt(self.variances)
-        scaled = self.spread * scale
+        scaled, values = self.spread * scale, None
         if self._factored:
             values, vectors = linalg.eigh(scaled @ scaled.T, driver="evd", check_finite=False)
             real = values > TINY * max(values[-1], 1)
@@ -98,7 +100,7 @@ class Discriminant:
                 root = linalg.lapack.dtrtri(root, overwrite_c=1)[0]
             freedom = 1 - np.einsum("ij,ij->i", root, root)
         root *= scale[:, None]
-        return Posterior(root @ (root.T @ self.cross), root, freedom)
+        return Posterior(root @ (root.T @ self.cross), root, freedom, values)
 
     def tuned(self, updates: int = UPDATES) -> Self:
         """With the variances after some of MacKay's fixed-point updates."""
@@ -109,7 +111,7 @@ class Discriminant:
 
     def updated(self, posterior: Posterior) -> Self:
         """One update: a column's variance is its squared coefficients per degree of freedom."""
-        mean, _, freedom = posterior
+        mean, freedom = posterior.mean, posterior.freedom
         squares = np.mean(mean**2, axis=1)
         explained = np.vdot(mean, self.cross) / len(self.contrasts) + squares @ (1 / self.variances)
         unexplained = (self.weight - explained) / max(self.weight - freedom.sum(), 1)
@@ -119,15 +121,20 @@ class Discriminant:
         own = (np.bincount(self.owners, squares) + shared) / (np.bincount(self.owners, freedom) + 1)
         return replace(self, variances=own[self.owners])
 
-    def curve_variances(self, mean: Floats, columns: int) -> Floats:
-        """For each column, the sum of squares over the rows of its part of the scores."""
+    def losses(self, posterior: Posterior, columns: int) -> Floats:
+        """For each column, how much the penalised squared error rises in a fit without it.
+
+        That is Wald's statistic, and needs no such fit.
+        """
         sums = np.zeros(columns)
         found, starts, widths = np.unique(self.owners, return_index=True, return_counts=True)
         for column, own in zip(found, map(slice, starts, starts + widths), strict=True):
-            if self._factored:
-                sums[column] = np.sum((self.spread[:, own] @ mean[own]) ** 2)
+            mean, root = posterior.mean[own], posterior.root[own]
+            if posterior.precisions is None:
+                covariance = root @ root.T
             else:
-                sums[column] = np.vdot(mean[own], self.spread[own, own] @ mean[own])
+                covariance = np.diag(self.variances[own]) - (root * posterior.precisions) @ root.T
+            sums[column] = np.vdot(mean, np.linalg.solve(covariance, mean))
         return sums
 
     def twins(self) -> Flags:

@@ -16,8 +16,8 @@ from trimtab_plugins.common.threads import one_thread_if
 class AdditiveClassifier(TableClassifier):
     """Log-odds as a sum of one smooth curve for each number, and one effect for each level.
 
-    A curve is smooth in the column's ranks, so skew and outliers hardly matter. How far each
-    column is shrunk is learnt from the data, and there is nothing to tune.
+    A curve is a straight line plus a smooth function of the column's ranks, so skew and outliers
+    hardly matter. How far each column is shrunk is learnt from the data, with nothing to tune.
 
     Attributes
     ----------
