@@ -30,14 +30,7 @@ def choose(analysis: Analysis, dataset: int) -> Choice | None:
     evidence = [each for each in evidence if each.pipeline not in cuts]
     candidates = _candidates(analysis, finished, evidence)
     best = max(candidates, key=means.__getitem__)
-    ratio = analysis.manifest.datasets[dataset].test_ratio
-    losses = {at: scores[best] - scores[at] for at in candidates}
-    close = [
-        at
-        for at, loss in losses.items()
-        if loss.mean() + corrected_error(loss, ratio) <= analysis.margin
-    ]
-    whole = _simplest(analysis, close, evidence, [dataset])
+    whole = _simplest_near_best(analysis, dataset, _contenders(analysis, dataset, candidates))
     most, rest = (
         analysis.manifest.frontier.get("max_columns"),
         analysis.manifest.pipelines[whole][1:],
@@ -60,7 +53,12 @@ def choose_overall(analysis: Analysis) -> Choice | None:
     errors = np.maximum(behind.std(axis=0, ddof=1) / np.sqrt(len(behind)), analysis.margin)
     typical = np.median(behind, axis=0)  # as in the tests, no single data set may decide
     close = [at for at in candidates if typical[at] <= errors[at]]
-    chosen = _simplest(analysis, close, analysis.overall, ranking.datasets)
+    # A pipeline that a paired test shows to be beaten is not chosen, however simple.
+    clear = [each for each in analysis.overall if abs(each.difference.estimate) > analysis.margin]
+    beaten = {each.baseline for each in clear if each.verdict == "better"}
+    beaten |= {each.pipeline for each in clear if each.verdict == "worse"}
+    unbeaten = [at for at in close if at not in beaten]
+    chosen = _simplest(analysis, unbeaten or close, ranking.datasets)
     outscored = ranking.ranks[best] > min(ranking.ranks.values())
     return Choice(chosen, best, outscored, chosen)
 
@@ -85,23 +83,38 @@ def _candidates(analysis: Analysis, finished: list[int], evidence: list[Comparis
     return [at for at in finished if at not in unproven]
 
 
-def _simplest(
-    analysis: Analysis, close: list[int], evidence: list[Comparison], datasets: list[int]
-) -> int:
-    """No sampler, then no tuning, then the classifier listed first, then the fewest columns.
+def _contenders(analysis: Analysis, dataset: int, candidates: list[int]) -> list[int]:
+    """Samplers that were tried on the chosen classifier alone cannot lead to another one."""
+    classifiers = [classifier for _, _, classifier in analysis.manifest.pipelines]
+    tried = {name for at, name in enumerate(classifiers) if analysis.resamples(at)}
+    plain = [at for at in candidates if not analysis.resamples(at)]
+    if plain in ([], candidates):
+        return candidates
+    chosen = classifiers[_simplest_near_best(analysis, dataset, plain)]
+    return [at for at in candidates if classifiers[at] == chosen or tried != {chosen}]
 
-    A pipeline that a paired test shows to be beaten is not chosen, however simple.
-    """
+
+def _simplest_near_best(analysis: Analysis, dataset: int, candidates: list[int]) -> int:
+    """It rests on no adjusted p-value, which other pipelines in the run would move."""
+    scores = analysis.sign * analysis.scores[dataset][candidates]
+    ratio = analysis.manifest.datasets[dataset].test_ratio
+    close = [
+        at
+        for at, loss in zip(candidates, scores[scores.mean(axis=1).argmax()] - scores, strict=True)
+        if loss.mean() + corrected_error(loss, ratio) <= analysis.margin
+    ]
+    return _simplest(analysis, close, [dataset])
+
+
+def _simplest(analysis: Analysis, close: list[int], datasets: list[int]) -> int:
+    """No sampler, then no tuning, then the classifier listed first, then the fewest columns."""
     labels = analysis.manifest.pipelines
     classifiers = list(dict.fromkeys(classifier for _, _, classifier in labels))
-    clear = [each for each in evidence if abs(each.difference.estimate) > analysis.margin]
-    beaten = {each.baseline for each in clear if each.verdict == "better"}
-    beaten |= {each.pipeline for each in clear if each.verdict == "worse"}
 
     def complexity(at: int) -> tuple[float, ...]:
         reducer, sampler, classifier = labels[at]
         needed = sum(_needed(analysis, dataset, at) for dataset in datasets)
         plain = (sampler != NONE, analysis.manifest.tuned[at], classifiers.index(classifier))
-        return at in beaten, *plain, round(needed), reducer != NONE
+        return *plain, round(needed), reducer != NONE
 
     return min(close, key=complexity)

@@ -14,6 +14,8 @@ from trimtab.store.record import Record
 
 # Of the margin. The chosen size's loss is measured too low, as it was picked for being low.
 USABLE_MARGIN = 2 / 3
+# In margins: what dropping every column would be worth. A small saving excuses only a small risk.
+WORTH_OF_ALL_COLUMNS = 6
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,16 @@ class Frontier:
         return next(point for point in self.points if point.pipeline == pipeline)
 
     def smallest_safe(self, margin: float, max_columns: int | None) -> Point:
-        """The smallest size that loses little to all columns, and that no larger size beats."""
-        gaps = self.scores[:, None] - self.scores  # by how much each size beats each other
-        leads, errors = (
-            gaps.mean(axis=2),
-            np.apply_along_axis(corrected_error, 2, gaps, self.test_ratio),
-        )
-        # Smoothed to rise as columns go, one noisy size neither ends the walk nor excuses a loss.
-        safe = np.maximum(leads[0], isotonic_regression(leads[0]).x) <= USABLE_MARGIN * margin
-        safe &= isotonic_regression(leads[0] + errors[0] / 2).x <= 2 * margin
-        # What dropping noise has gained must not be spent on dropping signal.
-        safe &= ~np.triu(leads > np.maximum(errors, margin)).any(axis=0)
-        chosen = self.points[np.flatnonzero(safe)[-1] if safe.any() else 0]
+        """Of the sizes that lose little to all columns, the smallest that is worth its risk."""
+        losses = self.scores[0] - self.scores
+        risks = np.array([each.mean() + corrected_error(each, self.test_ratio) for each in losses])
+        # Dropping noise can gain. After that the risk only rises, so a dip is luck.
+        least = risks.argmin()
+        risks[least:] = isotonic_regression(risks[least:]).x
+        shares = np.array([point.columns for point in self.points]) / self.points[0].columns
+        costs = risks + WORTH_OF_ALL_COLUMNS * margin * shares
+        safe = np.flatnonzero(losses.mean(axis=1) <= USABLE_MARGIN * margin)
+        chosen = self.points[min(reversed(safe), key=costs.__getitem__)]
         if max_columns is None or chosen.columns <= max_columns:
             return chosen
         allowed = [point for point in self.points if point.columns <= max_columns]

@@ -9,6 +9,8 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.metrics import roc_auc_score
 
 import trimtab
+from trimtab.stats.analysis import Analysis
+from trimtab.stats.choice import choose
 from trimtab.stats.frontier import Frontier, Point
 from trimtab.stats.paired import Difference
 from trimtab_plugins.classifiers.gbm import GBMClassifier
@@ -129,23 +131,41 @@ def test_a_ranker_of_scikit_learn_gives_the_path_that_it_gives_by_hand(toy, monk
 
 
 @pytest.mark.parametrize(
-    ("losses", "error", "most", "expected"),
+    ("sizes", "losses", "error", "most", "expected"),
     [
-        ([0, 0.001, 0.02, 0.1], 0, None, 3),
-        ([0, 0.006, -0.001, 0.1], 0, None, 2),  # one noisy size does not end the walk
-        ([0, 0.03, 0.004, 0.1], 0, None, 4),  # nor does one excuse a loss
-        ([0, 0.001, 0.02, 0.1], 0, 2, 2),
-        ([0, 0.001, 0.002, 0.1], 0.03, None, 4),  # too uncertain
-        ([0, -0.04, -0.02, 0.1], 0, None, 3),  # a gain is not given back
+        ([4, 3, 2, 1], [0, 0.001, 0.02, 0.1], 0, None, 3),
+        ([4, 3, 2, 1], [0, 0.006, -0.001, 0.1], 0, None, 2),  # one noisy size does not end the walk
+        ([4, 3, 2, 1], [0, 0.05, 0.002, 0.1], 0, None, 4),  # nor does one excuse a loss
+        ([4, 3, 2, 1], [0, 0.004, 0.004, 0.004], 0, None, 4),  # too near the margin
+        ([4, 3, 2, 1], [0, 0.001, 0.02, 0.1], 0, 2, 2),
+        ([4, 3, 2, 1], [0, 0.001, 0.002, 0.1], 0.03, None, 4),  # too uncertain
+        ([4, 3, 2, 1], [0, -0.04, -0.02, 0.1], 0, None, 3),  # a gain is not given back
+        ([100, 50, 5, 4], [0, 0, 0.003, 0.1], 0, None, 5),  # many columns are worth a small loss
+        ([100, 6, 5, 4], [0, 0, 0.003, 0.1], 0, None, 6),  # and one is not
     ],
 )
-def test_the_smallest_safe_size(losses, error, most, expected):
+def test_the_smallest_safe_size(sizes, losses, error, most, expected):
     points = [
-        Point(at, 4 - at, None, 0.9 - loss, Difference(loss, loss, loss, 1))
+        Point(at, sizes[at], None, 0.9 - loss, Difference(loss, loss, loss, 1))
         for at, loss in enumerate(losses)
     ]
     scores = 0.9 - np.array(losses)[:, None] + error * np.outer([0, 1, 1, 1], [-1, 1])
     assert Frontier(points, scores, 1 / 3).smallest_safe(0.005, most).columns == expected
+
+
+def test_samplers_cannot_change_the_classifier_that_they_were_tried_on(toy):
+    config = {"data": toy(), "classifiers": ["lda", "logistic"], "validation": {"repeats": 1}}
+    skip = [{"sampler": "random-over", "classifier": "logistic"}]
+    record = trimtab.run(
+        config | {"samplers": ["none", "random-over"], "skip": skip}
+    ).analysis.record
+    lda, other, sampled = map(record.names.index, ["lda", "logistic", "random-over + lda"])
+    scores, noise = record.values[0][:, :, 0], np.random.default_rng(0).normal(0, 1e-4, (2, 4))
+    # The sampler is shown to help, and the plain runner-up is within the margin of it.
+    scores[lda], scores[other], scores[sampled] = 0.8, 0.804 + noise[0], 0.807 + noise[1]
+    assert choose(Analysis(record), 0).pipeline == sampled
+    scores[sampled] = scores[lda]
+    assert choose(Analysis(record), 0).pipeline == lda
 
 
 def test_reduce_writes_the_file_that_a_model_needs(cli):
