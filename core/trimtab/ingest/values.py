@@ -136,7 +136,7 @@ class _Column:
         if (values := numbers.stored(self.raw)) is not None:
             return self._checked(values, kind)
         # Cells that repeat are judged once each. Among measurements, none would be found.
-        repeats = len(pc.unique(first := self.text[:SAMPLE])) < MOSTLY * len(first)
+        repeats = len(self.text) > SAMPLE and len(pc.unique(self.text[:SAMPLE])) < MOSTLY * SAMPLE
         text = self.encoded.dictionary if repeats else self.text
         if bare := numbers.cast(text, self.markers, self.mark):
             values, self.mark = bare
