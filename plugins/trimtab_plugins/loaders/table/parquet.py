@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from trimtab import DataError, FileOptions
+from trimtab import Cells, ColumnKind, DataError, FileOptions
 from trimtab_plugins.loaders.table.source import Source, numbered
 
 BATCH_CELLS = 2**21
@@ -46,10 +48,19 @@ class Parquet(Source):
         index = self.index if Path(path).suffix.lower() == ".parquet" else []  # pandas' row labels
         return super().copy_columns(path, [*columns, *index])
 
+    def read(self, kinds: Mapping[str, ColumnKind] | None = None) -> Cells:
+        cells = super().read(kinds)
+        return replace(cells, columns={n: _adopted(each) for n, each in cells.columns.items()})
+
     def chunks(self, names: Sequence[str], with_empty: bool = False) -> Iterator[pa.Table]:
+        return self._batches(names, max(BATCH_CELLS // max(len(names), 1), 1024))
+
+    def _all_chunks(self) -> Iterator[pa.Table]:
+        return self._batches(self.columns, max(self.rows, 1))
+
+    def _batches(self, names: Sequence[str], rows: int) -> Iterator[pa.Table]:
         first = 1
         with self._open() as file:
-            rows = max(BATCH_CELLS // max(len(names), 1), 1024)
             for batch in file.iter_batches(rows, columns=[self.stored[name] for name in names]):
                 batch.validate(full=True)  # damaged text or levels would crash a later step
                 table = pa.Table.from_batches([batch]).rename_columns(list(names))
@@ -71,3 +82,10 @@ class Parquet(Source):
             raise DataError(
                 f"{self.path.name} is a truncated or damaged Parquet file ({error}). Copy it again."
             ) from None
+
+
+def _adopted(column: pa.ChunkedArray) -> pa.ChunkedArray | pd.Series:
+    """Measurements in Arrow's own memory. It shares that only read-only, which forces a copy."""
+    if column.type != pa.float64() or column.null_count or column.num_chunks > 1:
+        return column
+    return pd.Series(np.frombuffer(column.chunk(0).buffers()[1], count=len(column)), copy=False)

@@ -82,7 +82,7 @@ class Source(ABC):
         remedy = "Use some of its rows, with --sample."
         require_memory(self.bytes_needed, f"Reading {self.path.name}", remedy)
         self.codes = [name for name, kind in (kinds or {}).items() if kind == "category"]
-        if not (chunks := list(self.chunks(self.columns))):
+        if not (chunks := list(self._all_chunks())):
             raise DataError(
                 f"{self.path.name} has column names but no rows of data. Export it again, or "
                 "check --skip-rows and --header."
@@ -123,6 +123,9 @@ class Source(ABC):
         self.columns = header_names(cells)
         counts = Counter(header_names([cell])[0] for cell in cells if cell.strip())
         self.repeated = {name for name, count in counts.items() if count > 1}
+
+    def _all_chunks(self) -> Iterator[pa.Table]:
+        return self.chunks(self.columns)
 
     def _one_or_more(self, names: Sequence[str], with_empty: bool) -> Iterator[pa.Table]:
         """The chunks. A file without rows gives an empty one, so that an output gets its header."""

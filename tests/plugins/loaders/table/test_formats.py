@@ -143,6 +143,17 @@ def test_parquet_types(tmp_path):
     assert frame.iloc[1].isna().sum() == 7
 
 
+@pytest.mark.parametrize("row_group_size", [7, 1000])
+def test_what_is_read_from_parquet_can_be_edited(claims, tmp_path, row_group_size):
+    claims = claims.assign(gappy=claims.amount.mask(claims.index == 9))
+    claims.to_parquet(path := tmp_path / "t.parquet", row_group_size=row_group_size)
+    table = open_table(path)
+    frame = parse_cells(table.read())
+    frame.loc[0, ["amount", "visits", "gappy"]] = 0
+    assert_frame_equal(frame[1:], claims[1:])
+    assert_frame_equal(parse_cells(table.read()), claims)
+
+
 @pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
 def test_truncated_binary_files(suffix, claims, save, tmp_path):
     path = tmp_path / f"whole.{suffix}"
