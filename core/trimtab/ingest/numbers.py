@@ -116,8 +116,8 @@ def find_mark(bare: pa.Array, last_try: bool, hint: str | None, separator: str) 
     points, commas = (pc.sum(pc.match_substring_regex(marked, PATTERNS[m])).as_py() for m in ".,")
     if not len(marked):
         return None
-    if points != commas:
-        return "." if points > commas else ","
+    if min(points, commas) < len(marked):  # what does not fit the mark is refused as no number
+        return "." if points >= commas else ","
     # 1.234 is a decimal, unless it stands beside 567 or in a file that avoids commas.
     alone = len(marked) == len(bare) - bare.null_count
     usual = separator == "," or (alone and separator != ";")

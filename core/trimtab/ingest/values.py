@@ -1,12 +1,13 @@
 """Decides what the cells of a column are: numbers, dates or levels."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,8 @@ from trimtab.ingest.options import MISSING
 from trimtab.ingest.schema import CLOCK, DAYS, ColumnKind, Meaning
 from trimtab.ingest.spelling import from_names, level_name
 from trimtab.wording import flags
+
+Value = TypeVar("Value")
 
 NO_VALUE = {"", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "null", "none"}
 CODE = re.compile(r"[A-Z]{1,3}-?\d[\w.-]*|\d+-?[A-Z]{1,2}\d*")
@@ -78,6 +81,13 @@ class Reader:
             self.notices |= dict.fromkeys(column.notices)
         frame = pd.DataFrame(values, pd.RangeIndex(len(cells.lines)), copy=False)
         return frame, {name: column.meaning for name, column in columns.items()}
+
+
+def _cached(method: Callable[[Any], Value]) -> cached_property[Value]:
+    """In Python 3.11 all instances share one lock, so columns would wait for one another."""
+    cached: Any = cached_property(method)
+    cached.lock = nullcontext()
+    return cached
 
 
 class _Column:
@@ -160,11 +170,11 @@ class _Column:
                 return self._levels()
         return values.take(self.codes) if distinct else values
 
-    @cached_property
+    @_cached
     def raw(self) -> pa.ChunkedArray:
         return self.cells.array(self.name)
 
-    @cached_property
+    @_cached
     def text(self) -> pa.ChunkedArray:
         """The cells, with stored values written as levels are named."""
         raw = self.raw
@@ -182,7 +192,7 @@ class _Column:
         )
         return pc.take(pa.array(names, pa.string()), pc.index_in(raw, values))
 
-    @cached_property
+    @_cached
     def encoded(self) -> pa.DictionaryArray:
         return self.text.dictionary_encode("encode").combine_chunks()
 
@@ -190,23 +200,23 @@ class _Column:
     def codes(self) -> np.ndarray:
         return self.encoded.indices.to_numpy()
 
-    @cached_property
+    @_cached
     def distinct(self) -> list[str]:
         """The distinct cells without padding, and "" for those that mark a missing value."""
         cells = ((cell or "").strip() for cell in self.encoded.dictionary.to_pylist())
         return ["" if cell in self.markers else cell for cell in cells]
 
-    @cached_property
+    @_cached
     def filled(self) -> list[str]:
         """Those of them that do not mean "no value" among numbers or dates."""
         return list(compress(self.distinct, self.is_filled))
 
-    @cached_property
+    @_cached
     def is_filled(self) -> list[bool]:
         kept = self.meaning.not_missing
         return [cell.lower() not in NO_VALUE or cell in kept for cell in self.distinct]
 
-    @cached_property
+    @_cached
     def undressed(self) -> tuple[pa.Array, str]:
         return numbers.undress(self.filled)
 

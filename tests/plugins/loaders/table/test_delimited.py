@@ -239,6 +239,7 @@ MANY = "".join(f"{n}.5,no\n" for n in range(30))
         ("a,b\n", "no rows"),
         ("a;b\n5;x\n1,234;x\n", r"line 3.*'1,234'.*--decimal"),
         ("a;b\n" + "".join(f"{n},234;x\n" for n in range(1, 50)) + "NAN;x\n", "--decimal"),
+        ("a;b\n2.25;x\n1,5;x\n", r"line 3.*'1,5'.*like 1.5"),
         ("a;b\n5;x\n1.234;x\n", r"line 3.*'1.234'.*--decimal"),
         ("a,b\n01/01/2024,x\n01/02/2024,x\n", r"line 3.*'01/02/2024'.*--date-format %d/%m/%Y"),
         ("a,b\n2024-02-01,x\n2024-02-30,x\n", r"line 3.*'2024-02-30'.*not a date"),
