@@ -1,1 +1,1 @@
-"""The `table` loader. A `Source` per format yields raw cells, and `cells` gives them types."""
+"""The `table` loader. A `Source` for each format hands over cells, and Trimtab gives them meaning."""
