@@ -12,7 +12,7 @@ import pandas as pd
 from trimtab import DataError, Dataset, RoleOptions, build_dataset, takes_options
 from trimtab_plugins.loaders.cache import cached_table
 from trimtab_plugins.loaders.download import fetch, locate
-from trimtab_plugins.loaders.table.loader import open_table
+from trimtab_plugins.loaders.table.loader import load_table, open_table
 
 SITE = "https://www.openml.org"
 
@@ -26,6 +26,12 @@ def load_openml(data_id: int | str, *, target: str | None = None, **options: Any
             f"{place}: the id must be a whole number from 1; got {data_id!r}. "
             "Take it from the data set's address on openml.org, as in openml:37."
         )
+    credit = f"OpenML data set {number}, {SITE}/d/{number}"
+    mirrored = list(Path(locate(SITE, f"openml/{number}")).expanduser().glob("*"))
+    if [each.suffix for each in mirrored] == [".arff"]:
+        dataset = load_table(mirrored[0], target, **options)
+        notice = "The mirror has no description.json, so nothing that OpenML ignores is left out."
+        return replace(dataset, credit=f"{credit}.", notices=(notice, *dataset.notices))
     entry = cached_table(f"openml-{number}", SITE, lambda: _download(number)).iloc[0]
     about = json.loads(entry["about"])
     if len(targets := [target] if target else _names(about, "default_target_attribute")) != 1:
@@ -42,8 +48,7 @@ def load_openml(data_id: int | str, *, target: str | None = None, **options: Any
         name: replace(each, role=roles.get(name, each.role))
         for name, each in cells.declared.items()
     }
-    licence = about.get("licence", "not stated")
-    credit = f"OpenML data set {number}, {SITE}/d/{number}; licence: {licence}."
+    credit += f"; licence: {about.get('licence', 'not stated')}."
     dataset = build_dataset(
         replace(cells, declared=declared), targets[0], name=about["name"], credit=credit, **options
     )

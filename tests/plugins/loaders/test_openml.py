@@ -122,3 +122,13 @@ def test_a_mirror_stands_in(replay, server, monkeypatch, tmp_path):
     monkeypatch.setenv("TRIMTAB_MIRROR", str(tmp_path))
     assert trimtab.load("openml:61").X.shape == (150, 4)
     assert not server.hits
+
+
+def test_a_mirror_folder_with_only_the_file(replay, tmp_path, monkeypatch):
+    (folder := tmp_path / "openml" / "61").mkdir(parents=True)
+    (folder / "iris.arff").write_text(replay(61))
+    served = trimtab.load("openml:61")
+    monkeypatch.setenv("TRIMTAB_MIRROR", str(tmp_path))
+    dataset = trimtab.load("openml:61")
+    assert dataset.X.equals(served.X) and dataset.y.equals(served.y)
+    assert "no description.json" in dataset.notices[0]

@@ -1,1 +1,1 @@
-"""The `table` loader. A `Source` for each format hands over cells, and Trimtab gives them meaning."""
+"""The `table` loader. A `Source` for each format hands over cells, and no more."""
