@@ -21,7 +21,7 @@ from trimtab.stats import risk
 from trimtab.stats.analysis import Analysis
 from trimtab.stats.capacity import SHARES, Review, capacity, review
 from trimtab.stats.choice import Choice, choose
-from trimtab.stats.paired import mean_interval
+from trimtab.stats.paired import Difference, mean_interval
 from trimtab.stats.questions import is_balanced
 from trimtab.wording import count, listing
 
@@ -121,13 +121,8 @@ class _Page:
             if nearest is not first:
                 loss = number(nearest.loss.high)
                 text += f" With {nearest.columns:g}, {self.metric} may be {loss} worse."
-        elif point.loss.estimate > self.analysis.margin:  # as --max-columns may ask
-            loss, worst = number(point.loss.estimate), number(point.loss.high)
-            text = f"{keep} So few lose {loss} in {self.metric}, and may lose {worst}."
-        elif point.loss.high > 0:
-            text = f"{keep} The cut loses at most {number(point.loss.high)} in {self.metric}."
         else:
-            text = f"{keep} The cut loses nothing."
+            text = f"{keep} {self._loss(point.loss)}"
         if point.price is not None and point is not first:
             prices = self.analysis.manifest.frontier["prices"]
             text += (
@@ -184,6 +179,16 @@ class _Page:
         yield f"The {first} first, out of {whole}:"
         yield capacity_table(capacity(*self.risks, shares), total, summary.own_weights)
         yield answer_figures.gains(self.risks, self.rare)
+
+    def _loss(self, loss: Difference) -> str:
+        size, worst = f"{number(abs(loss.estimate))} in {self.metric}", number(loss.high)
+        if loss.estimate > self.analysis.margin:  # as --max-columns may ask
+            return f"So few lose {size}, and may lose {worst}."
+        if loss.high <= 0:
+            return "The cut loses nothing."
+        if loss.estimate < -self.analysis.margin:
+            return f"The cut seems to gain {size}, and loses at most {worst}."
+        return f"The cut loses at most {worst} in {self.metric}."
 
     def _in_cases(self) -> str:
         if not self.risks or self.decision.own:
