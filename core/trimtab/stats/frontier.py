@@ -12,6 +12,8 @@ from trimtab.data.table import Floats
 from trimtab.stats.paired import Difference, corrected_error, corrected_t
 from trimtab.store.record import Record
 
+# Of the margin. The chosen size's loss is measured too low, as it was picked for being low.
+USABLE_MARGIN = 0.8
 # In margins: what dropping every column would be worth. A small saving excuses only a small risk.
 WORTH_OF_ALL_COLUMNS = 6
 
@@ -40,7 +42,7 @@ class Frontier:
         return next(point for point in self.points if point.pipeline == pipeline)
 
     def smallest_safe(self, margin: float, max_columns: int | None) -> Point:
-        """Of the sizes within the margin of all columns, the smallest that is worth its risk."""
+        """Of the sizes that lose little to all columns, the smallest that is worth its risk."""
         losses = self.scores[0] - self.scores
         risks = np.array([each.mean() + corrected_error(each, self.test_ratio) for each in losses])
         # Dropping noise can gain. After that the risk only rises, so a dip is luck.
@@ -48,7 +50,7 @@ class Frontier:
         risks[least:] = isotonic_regression(risks[least:]).x
         shares = np.array([point.columns for point in self.points]) / self.points[0].columns
         costs = risks + WORTH_OF_ALL_COLUMNS * margin * shares
-        safe = np.flatnonzero(losses.mean(axis=1) <= margin)
+        safe = np.flatnonzero(losses.mean(axis=1) <= USABLE_MARGIN * margin)
         chosen = self.points[min(reversed(safe), key=costs.__getitem__)]
         if max_columns is None or chosen.columns <= max_columns:
             return chosen

@@ -136,7 +136,7 @@ def test_a_ranker_of_scikit_learn_gives_the_path_that_it_gives_by_hand(toy, monk
         ([4, 3, 2, 1], [0, 0.001, 0.02, 0.1], 0, None, 3),
         ([4, 3, 2, 1], [0, 0.006, -0.001, 0.1], 0, None, 2),  # one noisy size does not end the walk
         ([4, 3, 2, 1], [0, 0.05, 0.002, 0.1], 0, None, 4),  # nor does one excuse a loss
-        ([4, 3, 2, 1], [0, 0.006, 0.006, 0.006], 0, None, 4),  # beyond the margin
+        ([4, 3, 2, 1], [0, 0.0045, 0.0045, 0.0045], 0, None, 4),  # too near the margin
         ([4, 3, 2, 1], [0, 0.001, 0.02, 0.1], 0, 2, 2),
         ([4, 3, 2, 1], [0, 0.001, 0.002, 0.1], 0.03, None, 4),  # too uncertain
         ([4, 3, 2, 1], [0, -0.04, -0.02, 0.1], 0, None, 3),  # a gain is not given back
