@@ -111,7 +111,7 @@ def cases():
         )
     yield from map(one_table, (400, 4000, 40_000))
     with tempfile.TemporaryDirectory() as scratch:
-        study = against_script(scratch, "The ten-set study", "10 sets, 4 × 10", STUDY, 5)
+        study = against_script(scratch, "The ten-set study", "10 sets, 4 × 10", STUDY, 7)
         yield study
         run = study.ours
         if not run.out.exists():

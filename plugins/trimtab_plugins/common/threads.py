@@ -5,7 +5,7 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-# A second thread speeds up an elimination or a forward selection from about this many columns.
+# A second thread speeds up an elimination, a forward selection or EM from about this many columns.
 MIN_COLUMNS_FOR_THREADS = 1500
 
 _thread_pools = cache(ThreadpoolController)

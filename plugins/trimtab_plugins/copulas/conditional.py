@@ -6,6 +6,7 @@ import numpy as np
 
 from trimtab_plugins.common.arrays import Flags, Floats, blocks
 from trimtab_plugins.common.cholesky import solve_lower
+from trimtab_plugins.common.threads import MIN_COLUMNS_FOR_THREADS, one_thread_if
 
 # The share of the gaps' drag that a step of EM makes up for. Near 1, sparse columns oscillate.
 _BOLDNESS = 0.8
@@ -56,14 +57,15 @@ def em_step(Z: Floats, missing: Flags, old: Normal, prior_rows: float) -> Normal
     `prior_rows` imaginary rows of independent columns keep the covariance invertible.
     """
     rows, columns = Z.shape
-    spread = fill_gaps(Z, missing, old) / (rows + prior_rows)
-    mean = Z.mean(axis=0)
-    scatter = Z.T @ Z - rows * np.outer(mean, mean) + prior_rows * np.eye(columns)
-    scatter = scatter / (rows + prior_rows) + (1 - _BOLDNESS) * spread
-    # Plain EM adds all of `spread`, which repeats the old estimate and so slows it down.
-    # Stretching the filled rows by as much as filling shrinks them has the same fixed point.
-    shrunk = np.linalg.cholesky(old.lower @ old.lower.T - _BOLDNESS * spread)
-    return Normal(
-        old.mean + old.lower @ solve_lower(shrunk, mean - old.mean),
-        old.lower @ solve_lower(shrunk, np.linalg.cholesky(scatter)),
-    )
+    with one_thread_if(columns < MIN_COLUMNS_FOR_THREADS):
+        spread = fill_gaps(Z, missing, old) / (rows + prior_rows)
+        mean = Z.mean(axis=0)
+        scatter = Z.T @ Z - rows * np.outer(mean, mean) + prior_rows * np.eye(columns)
+        scatter = scatter / (rows + prior_rows) + (1 - _BOLDNESS) * spread
+        # Plain EM adds all of `spread`, which repeats the old estimate and so slows it down.
+        # Stretching the filled rows by as much as filling shrinks them has the same fixed point.
+        shrunk = np.linalg.cholesky(old.lower @ old.lower.T - _BOLDNESS * spread)
+        return Normal(
+            old.mean + old.lower @ solve_lower(shrunk, mean - old.mean),
+            old.lower @ solve_lower(shrunk, np.linalg.cholesky(scatter)),
+        )
