@@ -3,7 +3,7 @@
 import numpy as np
 
 from trimtab.report.document import Best, Cell, Chart, Figure, Series, TextTable
-from trimtab.report.sections.figures import DIAGONAL, UNIT, around
+from trimtab.report.sections.figures import DIAGONAL, UNIT, around, spaced_ticks
 from trimtab.stats.frontier import Frontier, Point
 from trimtab.stats.risk import Pooled, ranking_curves, reliability
 
@@ -24,8 +24,7 @@ def frontier(path: Frontier, chosen: Point, metric: str, sign: int) -> Figure:
         Series("line", x, [point.score for point in points], 0),
         Series("points", [x[at]], [chosen.score], 1, "recommended", 4),
     ]
-    step = 1 + len(points) // 9
-    ticks = {x[i]: f"{points[i].columns:g}" for i in range(at % step, len(points), step)}
+    ticks = spaced_ticks({points[i].columns: x[i] for i in (at, *range(len(points)))})
     chart = Chart(
         "Score by the columns kept",
         "total price" if by_price else "columns kept",

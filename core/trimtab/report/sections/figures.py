@@ -20,6 +20,7 @@ MOST_POINTS = 600  # in one panel of the scatter
 VERDICTS = {"better": 2, "worse": 1, "equivalent": 0, "undecided": 6}
 UNIT = (0.0, 1.0)
 DIAGONAL = Series("line", UNIT, UNIT)
+MOST_TICKS = 8
 
 
 def forest(analysis: Analysis) -> Iterator[Block]:
@@ -177,3 +178,13 @@ def scatter(analysis: Analysis) -> Iterator[Block]:
 def around(values: Floats) -> tuple[float, float]:
     room = 0.06 * float(np.ptp(values)) or 0.01
     return float(values.min()) - room, float(values.max()) + room
+
+
+def spaced_ticks(x_of: dict[float, float]) -> dict[float, str]:
+    """Labels for values, by where they lie. Of two that would touch, the first listed stays."""
+    room = (max(x_of.values()) - min(x_of.values())) / MOST_TICKS
+    ticks: dict[float, str] = {}
+    for value, at in x_of.items():
+        if all(abs(at - other) >= room for other in ticks):
+            ticks[at] = f"{value:g}"
+    return ticks

@@ -11,14 +11,13 @@ from trimtab.config.experiment import NONE
 from trimtab.data.table import Floats
 from trimtab.plan.step import CHAIN, pipeline_name
 from trimtab.report.document import PALETTE, Block, Chart, Figure, Series
-from trimtab.report.sections.figures import around
+from trimtab.report.sections.figures import around, spaced_ticks
 from trimtab.report.wording import short_names
 from trimtab.stats.analysis import Analysis
 from trimtab.stats.paired import corrected_error
 from trimtab.store.manifest import SHOWN_DATASETS
 
 LOG_FROM = 20  # the largest value over the smallest
-MOST_TICKS = 8
 
 
 class Point(NamedTuple):
@@ -142,9 +141,4 @@ def _axis(values: list[Any]) -> tuple[dict[Any, float], dict[float, str]]:
         return x_of, {at: str(value) for value, at in x_of.items()}
     scale = math.log if 0 < LOG_FROM * min(values) <= max(values) else float
     x_of = {value: scale(value) for value in sorted(values)}
-    room = (max(x_of.values()) - min(x_of.values())) / MOST_TICKS
-    ticks: dict[float, str] = {}
-    for value, at in x_of.items():
-        if at - max(ticks, default=-math.inf) >= room:
-            ticks[at] = f"{value:g}"
-    return x_of, ticks
+    return x_of, spaced_ticks(x_of)
