@@ -1,6 +1,5 @@
 """Reads an experiment, and words what is wrong with it."""
 
-import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -13,7 +12,7 @@ from pydantic_core import ErrorDetails
 from trimtab.config.experiment import Experiment
 from trimtab.config.source import Source
 from trimtab.errors import ConfigError
-from trimtab.files import StrPath
+from trimtab.files import StrPath, is_path
 
 LARGEST_CONFIG = 1_000_000  # bytes
 DEEPEST = 16  # tables and lists within one another
@@ -26,7 +25,7 @@ Model = TypeVar("Model", bound=BaseModel)
 def read_experiment(config: StrPath | Mapping[str, Any] | Experiment) -> Experiment:
     if isinstance(config, Experiment):
         return config
-    if not isinstance(config, str | os.PathLike):
+    if not is_path(config):
         return validate(Experiment, config)
     path = Path(config)
     if not path.is_file():

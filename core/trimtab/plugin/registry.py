@@ -22,8 +22,9 @@ class Registry:
 
     def require(self, file: Path) -> None:
         """Refuse a local file that is broken."""
-        for broken in (each for each in self.broken if each.plugin == str(file.resolve())):
-            raise ConfigError(f"The plugin {broken.provider} is broken: {broken.reason}")
+        for broken in self.broken:
+            if broken.plugin == str(file.resolve()):
+                raise ConfigError(f"The plugin {broken.provider} is broken: {broken.reason}")
 
     def names(self, kind: Kind | None = None) -> list[str]:
         return sorted({each.component.name for each in self.offers if kind in (None, each.kind)})

@@ -1,7 +1,6 @@
 """Whether the order of the rows matters, so that shuffled folds flatter a model."""
 
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,12 +63,13 @@ def is_sorted_by_column(X: pd.DataFrame) -> bool:
     ]
     changes = [np.flatnonzero(np.diff(values)) + 1 for values in columns]
     # One change may have come with time, unless the rows on each side of it are sorted too.
-    halves: Any = next((at for at in changes if len(at) == 1), [])
+    halves = next((at for at in changes if len(at) == 1), None)
     for values, at in zip(columns, changes, strict=True):
         if 2 <= len(at) < len(rows) / 10 and len(at) + 1 == len(pd.unique(values)):
             return True
         if np.isnan(values).mean() <= MAX_GAPS and (
-            _is_monotonic(values) or all(map(_is_monotonic, np.split(values, halves)))
+            _is_monotonic(values)
+            or (halves is not None and all(map(_is_monotonic, np.split(values, halves))))
         ):
             return True
     return False
