@@ -16,7 +16,7 @@ from trimtab.report.document import Block, Section, TextTable
 from trimtab.report.sections import answer_figures
 from trimtab.report.sections.frontier import kept_columns
 from trimtab.report.sections.setting import problems
-from trimtab.report.wording import number, percent
+from trimtab.report.wording import amount, number, percent
 from trimtab.stats import risk
 from trimtab.stats.analysis import Analysis
 from trimtab.stats.capacity import SHARES, Review, capacity, review
@@ -70,8 +70,8 @@ def capacity_table(reviews: list[Review], total: float, by_weight: bool) -> Text
     """`total` is the number of rows, or their weight."""
     header = ["weight" if by_weight else "review", "of all", "catches", "precision"]
     sizes = (each.share * total for each in reviews)
-    amounts = (f"{size:,.4g}" if by_weight else count(size, "row") for size in sizes)
-    cells = [[amount, *map(percent, each)] for amount, each in zip(amounts, reviews, strict=True)]
+    amounts = (amount(size, 4) if by_weight else count(size, "row") for size in sizes)
+    cells = [[text, *map(percent, each)] for text, each in zip(amounts, reviews, strict=True)]
     return TextTable("", [*header, "from a risk of"], cells, labels=0)
 
 
@@ -125,9 +125,8 @@ class _Page:
             text = f"{keep} {self._loss(point.loss)}"
         if point.price is not None and point is not first:
             prices = self.analysis.manifest.frontier["prices"]
-            text += (
-                f" The price falls from {first.price:,.6g} to {sum(map(prices.get, kept)):,.6g}."
-            )
+            before, after = amount(first.price or 0), amount(sum(map(prices.get, kept)))
+            text += f" The price falls from {before} to {after}."
         yield text
         yield answer_figures.frontier(paths[0], point, self.metric, self.analysis.sign)
 
@@ -174,7 +173,7 @@ class _Page:
             share = self._flagged(self.risks).share or shares[0]
             shares[int(np.argmin(np.abs(np.log(np.divide(shares, share)))))] = share
         total = summary.weight or summary.rows
-        whole = f"a weight of {total:,.6g}" if summary.own_weights else f"{total:,.0f}"
+        whole = f"a weight of {amount(total)}" if summary.own_weights else f"{total:,.0f}"
         first = "riskiest rows" if summary.binary else f"rows likeliest to be {self.rare!r:.40}"
         yield f"The {first} first, out of {whole}:"
         yield capacity_table(capacity(*self.risks, shares), total, summary.own_weights)

@@ -13,7 +13,7 @@ from trimtab.model.explanations.units import MISSING
 from trimtab.report.document import Block, Chart, Figure, Notes, Report, Section, Series, TextTable
 from trimtab.report.sections.answer_figures import BARS
 from trimtab.report.sections.figures import around
-from trimtab.report.wording import number, percent
+from trimtab.report.wording import amount, number, percent
 from trimtab.wording import count, listing
 
 LISTED, DRAWN = 12, 24  # columns in a terminal, and on a page
@@ -181,7 +181,7 @@ class _Effects:
 def _facts(card: Card) -> TextTable:
     classes = (f"{label!r} in {n:,}" for label, n in zip(card.labels, card.counts, strict=True))
     weight = card.evidence.weight
-    weighted = f", with weights that sum to {weight:,.6g}" if weight else ""
+    weighted = f", with weights that sum to {amount(weight)}" if weight else ""
     facts = {
         "Data": f"{card.dataset}: {sum(card.counts):,} rows{weighted}",
         "Outcome": f"{card.target} is {listing(classes)} of them",

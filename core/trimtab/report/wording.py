@@ -16,6 +16,11 @@ def number(value: float, sign: str = "") -> str:
     return f"{value:{sign}.4f}" if abs(value) < 10 else f"{value:{sign},.1f}"
 
 
+def amount(value: float, digits: int = 6) -> str:
+    """A weight or a price, to that many significant digits but with its whole part in full."""
+    return f"{value:,.{max(digits, len(f'{value:.0f}'))}g}"
+
+
 def interval(difference: "Difference") -> str:
     if not math.isfinite(difference.low):
         return "–"

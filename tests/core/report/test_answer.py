@@ -92,3 +92,14 @@ def test_a_forced_cut_says_what_it_loses_and_equal_classes_need_no_rebalancing()
     page = " ".join(repr(result).split())
     assert loss > 0.1 and f"So few lose {loss:.4f} in auc" in page
     assert "Rebalancing: Not needed" in page
+
+
+def test_weights_as_large_as_sums_of_money_are_written_in_full():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=400), "balance": 50_000})
+    table["y"] = table["x"] + rng.normal(size=400) > 1.5
+    result = trimtab.compare(table, "y", weight="balance")
+    answer = result.report(details=False)
+    assert "out of a weight of 20,000,000:" in answer
+    assert re.search(r"^ *4,000,000 +20.0%", answer, re.M)
+    assert "20,000,000" in str(trimtab.explain(trimtab.fit(result)))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from trimtab.report.document import Block, TextTable
-from trimtab.report.wording import interval, number
+from trimtab.report.wording import amount, interval, number
 from trimtab.stats.analysis import Analysis
 from trimtab.store.manifest import SHOWN_DATASETS
 
@@ -32,7 +32,7 @@ def sizes(analysis: Analysis) -> Iterator[Block]:
                     number(point.score),
                     number(point.loss.estimate, "+"),
                     interval(point.loss),
-                    f"{point.price or 0:,.6g}",
+                    amount(point.price or 0),
                 ]
                 for point in cuts
             ]
