@@ -1,6 +1,7 @@
 from .classifiers.additive.estimator import AdditiveClassifier as AdditiveClassifier
 from .classifiers.blend import BlendClassifier as BlendClassifier
 from .classifiers.gbm.estimator import GBMClassifier as GBMClassifier
+from .classifiers.kernel import KernelClassifier as KernelClassifier
 from .classifiers.lda.estimator import LDA as LDA
 from .common.cholesky import forward_substitution as forward_substitution
 from .copulas.empirical import EmpiricalCopula as EmpiricalCopula

@@ -103,6 +103,7 @@ def _with_members(step: Step, uses: list[Any], registry: Registry) -> Step:
         raise ConfigError(f"The {step.owner} needs probabilities, and the {member.owner} has none.")
     return replace(
         step,
+        blends=True,
         members=tuple(members),
         identity=digest(step.identity, [each.identity for each in members]),
         modules={name: each for one in (*members, step) for name, each in one.modules.items()},

@@ -54,7 +54,8 @@ class Step:
     gives_weights: bool = False
     thins: bool = False
     links: tuple["Step", ...] = ()  # of a chain of samplers, which is never built itself
-    members: tuple["Step", ...] = ()  # the classifiers whose output it combines
+    blends: bool = False  # whether it combines the output of other classifiers
+    members: tuple["Step", ...] = ()  # those, if their fits can be shared
     size: int | float | None = None  # the columns, or their share, at which its ranking is cut
     keep: tuple[str, ...] = ()  # the columns that every cut holds
     uncut: str = ""  # its identity without those two, which all its sizes share

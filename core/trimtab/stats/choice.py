@@ -96,13 +96,20 @@ def _contenders(analysis: Analysis, dataset: int, candidates: list[int]) -> list
 
 def _simplest_near_best(analysis: Analysis, dataset: int, candidates: list[int]) -> int:
     """It rests on no adjusted p-value, which other pipelines in the run would move."""
-    scores = analysis.sign * analysis.scores[dataset][candidates]
-    ratio = analysis.manifest.datasets[dataset].test_ratio
-    close = [
-        at
-        for at, loss in zip(candidates, scores[scores.mean(axis=1).argmax()] - scores, strict=True)
-        if loss.mean() + corrected_error(loss, ratio) <= analysis.margin
-    ]
+    scores, manifest = analysis.sign * analysis.scores[dataset], analysis.manifest
+    means = scores.mean(axis=1)
+
+    def risk(at: int, against: int) -> float:
+        loss = scores[against] - scores[at]
+        return float(loss.mean() + corrected_error(loss, manifest.datasets[dataset].test_ratio))
+
+    leaders = candidates
+    if blends := [at for at in candidates if manifest.pipelines[at][2] in manifest.blends]:
+        # A blend is the steadiest on new rows, so a lead within the noise is taken for luck.
+        blend = max(blends, key=means.__getitem__)
+        leaders = [blend, *(at for at in candidates if risk(at, blend) < 0)]
+    best = max(leaders, key=means.__getitem__)
+    close = [at for at in candidates if risk(at, best) <= analysis.margin]
     return _simplest(analysis, close, [dataset])
 
 

@@ -55,6 +55,7 @@ class Manifest:
     twins: dict[str, str] = field(default_factory=dict)  # each classifier's plain form, by label
     cuts: dict[str, str] = field(default_factory=dict)  # the ranking behind each cut, by label
     summaries: dict[str, str] = field(default_factory=dict)  # what each classifier is, by label
+    blends: list[str] = field(default_factory=list)  # the classifiers that combine others
     frontier: dict[str, Any] = field(default_factory=dict)  # the config's section
     home: str = ""  # the folder in which the config's own modules lie
     thinning: dict[str, str] = field(default_factory=dict)  # as `Grid.thinning`
@@ -107,6 +108,7 @@ class Manifest:
             twins=plan.grid.twins,
             cuts={step.label: step.uncut for step in plan.grid.steps if step.uncut},
             summaries={s.label: s.summary for s in plan.grid.steps if s.kind == "classifier"},
+            blends=[step.label for step in plan.grid.steps if step.blends],
             frontier=experiment.frontier.model_dump(exclude_defaults=True),
             thinning=plan.grid.thinning,
             sweeps=plan.grid.sweeps,

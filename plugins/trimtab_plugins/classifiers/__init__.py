@@ -72,6 +72,15 @@ def trimtab_classifiers() -> Iterator[Component]:
         differences=relative_weights,
     )
     yield Component(
+        "kernel",
+        "trimtab_plugins.classifiers.kernel:KernelClassifier",
+        "One smooth surface over all columns.",
+        rebalanced_by=[],
+        accepts=["missing", "categories"],
+        reference="Williams and Seeger (2001), NIPS 13",
+        differences=relative_weights,
+    )
+    yield Component(
         "blend",
         "trimtab_plugins.classifiers.blend:BlendClassifier",
         "A mean of several models, by default boosted trees and smooth curves.",

@@ -119,7 +119,7 @@ def _best_first(
     training: TrainingSet, keep: Flags, prices: Floats, random: np.random.Generator
 ) -> Ints:
     basis = Basis(training, ranks_only=True)  # a number and its logarithm are then twins
-    discriminant = Discriminant.from_basis(basis, training).tuned(1)
+    discriminant = Discriminant.from_design(basis.design, training, basis.owners).tuned(1)
     # A column that has no terms is constant, and goes before any other.
     varies = np.isin(np.arange(len(keep)), basis.owners)
     order = np.lexsort([~varies, ~keep])

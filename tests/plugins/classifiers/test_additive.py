@@ -26,7 +26,7 @@ def problem(rows, columns, classes=2):
     table = Table.from_numbers(X, range(columns))
     training = TrainingSet.from_table(table, y, rng.uniform(0.5, 2, rows))
     basis = Basis(training)
-    return training, basis, Discriminant.from_basis(basis, training)
+    return training, basis, Discriminant.from_design(basis.design, training, basis.owners)
 
 
 def test_interpolation_is_numpys():

@@ -1,4 +1,4 @@
-"""What `additive`, `gbm` and `blend` all promise."""
+"""What `additive`, `gbm`, `kernel` and `blend` all promise."""
 
 import pickle
 import subprocess
@@ -13,14 +13,19 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import trimtab
-from trimtab_plugins import AdditiveClassifier, BlendClassifier, GBMClassifier
+from trimtab_plugins import AdditiveClassifier, BlendClassifier, GBMClassifier, KernelClassifier
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 @pytest.fixture(
-    params=[AdditiveClassifier(), GBMClassifier(random_state=0), BlendClassifier(random_state=0)],
-    ids=["additive", "gbm", "blend"],
+    params=[
+        AdditiveClassifier(),
+        GBMClassifier(random_state=0),
+        KernelClassifier(random_state=0),
+        BlendClassifier(random_state=0),
+    ],
+    ids=["additive", "gbm", "kernel", "blend"],
 )
 def model(request):
     return clone(request.param)
@@ -159,7 +164,7 @@ def test_a_record_predicts_and_explains_the_same(model, classes):
 
 
 @pytest.mark.filterwarnings("default")
-@pytest.mark.parametrize("name", ["additive", "gbm", "blend"])
+@pytest.mark.parametrize("name", ["additive", "gbm", "kernel", "blend"])
 def test_a_model_file_needs_no_trust(name, tmp_path):
     X, y, _ = mixed(300)
     config = {"data": trimtab.Dataset("mixed", X, pd.Series(y), "top"), "classifiers": name}

@@ -52,13 +52,15 @@ class Basis:
         Rows by terms, in single precision.
     """
 
-    def __init__(self, training: TrainingSet, *, ranks_only: bool = False) -> None:
+    def __init__(
+        self, training: TrainingSet, *, waves: int | None = None, ranks_only: bool = False
+    ) -> None:
         values = np.asfortranarray(training.values)
-        waves = _wave_numbers(training)
+        periods = np.arange(1.0, waves + 1) if waves else _wave_numbers(training)
         self.knots, self.heights = [], []
         for x, levels in zip(values.T, training.levels, strict=True):
             knots, heights = (
-                _number_terms(x, waves, ranks_only) if levels is None else _level_terms(x)
+                _number_terms(x, periods, ranks_only) if levels is None else _level_terms(x)
             )
             self.knots.append(knots)
             self.heights.append(heights)

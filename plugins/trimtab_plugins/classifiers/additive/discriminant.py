@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import linalg
 
-from trimtab_plugins.classifiers.additive.basis import Basis
 from trimtab_plugins.common.arrays import Flags, Floats, Ints, require_square_matrices
 from trimtab_plugins.common.labels import find_classes
 from trimtab_plugins.common.moments import class_moments
@@ -60,9 +59,11 @@ class Discriminant:
     variances: Floats
 
     @classmethod
-    def from_basis(cls, basis: Basis, training: TrainingSet) -> Self:
+    def from_design(cls, design: Floats, training: TrainingSet, owners: Ints | None = None) -> Self:
+        """From rows by centred terms. Without `owners`, all terms share one ridge."""
+        owners = np.zeros(design.shape[1], np.intp) if owners is None else owners
         members = find_classes(training.classes, len(training.classes)).members
-        moments = class_moments(basis.design, members, training.weights)
+        moments = class_moments(design, members, training.weights)
         weight = moments.weights.sum()
         between = moments.means * np.sqrt(moments.weights)[:, None]  # the design is centred
         if moments.factored:
@@ -74,7 +75,7 @@ class Discriminant:
         cross = (moments.means.T * moments.weights) @ contrasts.T
         total = np.sum(spread**2) if len(spread) < spread.shape[1] else spread.trace()
         variances = np.full(len(cross), FIRST_VARIANCE * weight / max(total, TINY))
-        return cls(spread, contrasts, cross, weight, basis.owners, variances)
+        return cls(spread, contrasts, cross, weight, owners, variances)
 
     def terms(self, kept: Flags) -> Self:
         """The same problem on some of the terms, without another pass over the rows."""

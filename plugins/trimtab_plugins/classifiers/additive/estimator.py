@@ -52,7 +52,7 @@ class AdditiveClassifier(TableClassifier):
         training = self._read_training(X, y, sample_weight)
         with one_thread_if(True):  # another order of sums would end the search elsewhere
             basis = Basis(training)
-            discriminant = Discriminant.from_basis(basis, training).tuned()
+            discriminant = Discriminant.from_design(basis.design, training, basis.owners).tuned()
             slopes, intercepts = fit_logistic(basis.design, training, discriminant)
         slopes = as_outputs(slopes)
         self.knots_ = basis.knots

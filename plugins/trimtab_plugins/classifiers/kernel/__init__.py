@@ -1,0 +1,3 @@
+"""A kernel model on copula scales."""
+
+from trimtab_plugins.classifiers.kernel.estimator import KernelClassifier as KernelClassifier
