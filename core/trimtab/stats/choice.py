@@ -8,6 +8,8 @@ from trimtab.config.experiment import NONE
 from trimtab.stats.analysis import Analysis, Comparison
 from trimtab.stats.paired import corrected_error
 
+MARGIN_TO_A_BLEND = 0.5  # the share of the margin that a simpler pipeline may lose to one
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -103,14 +105,14 @@ def _simplest_near_best(analysis: Analysis, dataset: int, candidates: list[int])
         loss = scores[against] - scores[at]
         return float(loss.mean() + corrected_error(loss, manifest.datasets[dataset].test_ratio))
 
-    leaders = candidates
+    best, margin = max(candidates, key=means.__getitem__), analysis.margin
     if blends := [at for at in candidates if manifest.pipelines[at][2] in manifest.blends]:
         # A blend is the steadiest on new rows, so a lead within the noise is taken for luck.
         blend = max(blends, key=means.__getitem__)
-        leaders = [blend, *(at for at in candidates if risk(at, blend) < 0)]
-    best = max(leaders, key=means.__getitem__)
-    close = [at for at in candidates if risk(at, best) <= analysis.margin]
-    return _simplest(analysis, close, [dataset])
+        ahead = [at for at in candidates if risk(at, blend) < 0]
+        best = max(ahead, key=means.__getitem__, default=blend)
+        margin *= 1 if ahead else MARGIN_TO_A_BLEND
+    return _simplest(analysis, [at for at in candidates if risk(at, best) <= margin], [dataset])
 
 
 def _simplest(analysis: Analysis, close: list[int], datasets: list[int]) -> int:

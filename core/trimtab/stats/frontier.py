@@ -15,7 +15,9 @@ from trimtab.store.record import Record
 # Of the margin. The chosen size's loss is measured too low, as it was picked for being low.
 USABLE_MARGIN = 0.8
 # In margins: what dropping every column would be worth. A small saving excuses only a small risk.
-WORTH_OF_ALL_COLUMNS = 6
+WORTH_OF_ALL_COLUMNS = 3
+# Of a loss's standard error. From so few folds it is noisy itself, and more would reward luck.
+CAUTION = 0.25
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,14 @@ class Frontier:
     def smallest_safe(self, margin: float, max_columns: int | None) -> Point:
         """Of the sizes that lose little to all columns, the smallest that is worth its risk."""
         losses = self.scores[0] - self.scores
-        risks = np.array([each.mean() + corrected_error(each, self.test_ratio) for each in losses])
+        errors = np.array([corrected_error(each, self.test_ratio) for each in losses])
+        risks = losses.mean(axis=1) + CAUTION * errors
         # Dropping noise can gain. After that the risk only rises, so a dip is luck.
         least = risks.argmin()
         risks[least:] = isotonic_regression(risks[least:]).x
         shares = np.array([point.columns for point in self.points]) / self.points[0].columns
-        costs = risks + WORTH_OF_ALL_COLUMNS * margin * shares
+        # Squared, since the last few columns are little upkeep and hold most of the signal.
+        costs = risks + WORTH_OF_ALL_COLUMNS * margin * shares**2
         safe = np.flatnonzero(losses.mean(axis=1) <= USABLE_MARGIN * margin)
         chosen = self.points[min(reversed(safe), key=costs.__getitem__)]
         if max_columns is None or chosen.columns <= max_columns:

@@ -15,7 +15,7 @@ from trimtab.stats.analysis import Analysis
 from trimtab.stats.choice import choose
 
 # Repeats steady the choice on a small table, and a large one cannot afford them and needs none.
-MAX_REPEATS, VALUES_FOR_ONE_REPEAT = 3, 30_000
+MAX_REPEATS, VALUES_FOR_ONE_REPEAT = 2, 30_000
 MAX_BALANCE = 2 / 3  # the smallest class over the largest; above it there is nothing to rebalance
 SHRINK = 0.8  # from one size to the next
 ALL_SIZES_UP_TO, HALVED_ABOVE = 12, 64  # columns

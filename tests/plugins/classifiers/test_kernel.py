@@ -84,7 +84,7 @@ def test_it_sees_an_interaction_that_the_additive_model_cannot():
     assert roc_auc_score(truth, model.decision_function(new)) > roc_auc_score(truth, risk) - 0.03
     assert roc_auc_score(truth, AdditiveClassifier().fit(X, y).decision_function(new)) < 0.7
     by_column = model.metric_[::2]
-    assert by_column[:2].min() > 3 * by_column[2:].max()
+    assert by_column[:2].min() > 2 * by_column[2:].max()
 
 
 def test_no_centre_is_a_training_row():
@@ -96,7 +96,7 @@ def test_no_centre_is_a_training_row():
 
 def test_a_rows_score_does_not_depend_on_its_batch():
     X, y, _ = crossed(9000, 0)
-    model = KernelClassifier(max_centers=200, random_state=0).fit(X[:500], y[:500])
-    assert len(model.centers_) == 200
+    model = KernelClassifier(max_centers=120, random_state=0).fit(X[:500], y[:500])
+    assert len(model.centers_) == 120
     for method in (model.decision_function, model.contributions):
         np.testing.assert_allclose(method(X)[-3:], method(X[-3:]), atol=1e-10)

@@ -17,9 +17,9 @@ class GBMClassifier(TableClassifier):
 
     Parameters
     ----------
-    n_estimators : int, default=150
+    n_estimators : int, default=100
         The rounds of boosting. With over two classes, a round adds a tree for each.
-    learning_rate : float, default=0.06
+    learning_rate : float, default=0.09
         The share of each tree's step that is taken.
     max_leaf_nodes : int or None, default=None
         The most leaves of a tree; by default 1.5 times the root of the rare rows, from 4 to 48.
@@ -50,8 +50,8 @@ class GBMClassifier(TableClassifier):
     def __init__(
         self,
         *,
-        n_estimators: Count = 150,
-        learning_rate: PositiveShare = 0.06,
+        n_estimators: Count = 100,
+        learning_rate: PositiveShare = 0.09,
         max_leaf_nodes: Annotated[int, Field(ge=2)] | None = None,
         random_state: Seed = None,
     ) -> None:

@@ -18,7 +18,7 @@ from trimtab_plugins.common.seeds import Seed, generator
 from trimtab_plugins.common.threads import one_thread_if
 from trimtab_plugins.common.training import TrainingSet
 
-CENTRES_PER_TERM = 16  # few terms leave little room for more to tell apart
+CENTRES_PER_TERM = 8  # few terms leave little room for more to tell apart
 PILOT_SHARE = 0.6  # of the centres, for the fit that finds each column's relevance
 ROWS_PER_CENTRE = 500
 EVEN_RELEVANCE = 0.3  # added to a relevance of mean 1, since the pilot can overlook a column
@@ -77,8 +77,9 @@ class KernelClassifier(TableClassifier):
         training = self._read_training(X, y, sample_weight)
         with one_thread_if(True):  # another order of sums would end the search elsewhere
             basis = Basis(training, waves=1)
-            count = int(np.clip(CENTRES_PER_TERM * len(basis.owners), 1, self.max_centers))
-            size = 4 * len(basis.design) * count + 48 * count**2
+            rows, terms = basis.design.shape
+            count = min(self.max_centers, rows, max(CENTRES_PER_TERM * terms, 1))
+            size = 4 * rows * count + 48 * count**2
             require_memory(size, "The kernel model", "Use fewer rows, or lower max_centers.")
             centres = _draw_centres(basis.design, count, generator(self.random_state))
             bumps = _with_relevance(basis, centres, training)
