@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.integrate import quad_vec
 from scipy.spatial.distance import cdist
@@ -10,6 +11,7 @@ from trimtab import Table
 from trimtab_plugins import AdditiveClassifier, KernelClassifier
 from trimtab_plugins.classifiers.additive.basis import Basis
 from trimtab_plugins.classifiers.kernel.bumps import JITTER, TYPICAL_SQUARE, Bumps
+from trimtab_plugins.common.table import to_table
 from trimtab_plugins.common.training import TrainingSet
 
 
@@ -40,14 +42,6 @@ def test_whitened_bumps_give_nystroms_approximation(surface):
     cross = kernel(points, bumps.centres)
     expected = cross @ np.linalg.solve(kernel(bumps.centres) + JITTER * np.eye(7), cross.T)
     np.testing.assert_allclose(design @ design.T, expected)
-
-
-def test_slopes_are_finite_differences(surface):
-    points, bumps, heights = surface
-    steps = 1e-5 * np.eye(3)
-    rises = [(bumps.values(points + h) - bumps.values(points - h)) @ heights for h in steps]
-    expected = np.sum((np.array(rises) / 2e-5) ** 2, axis=2).mean(axis=1)
-    np.testing.assert_allclose(bumps.squared_slopes(points, heights), expected, rtol=1e-6)
 
 
 def test_parts_are_gradients_integrated_from_the_mean_squares(surface):
@@ -83,8 +77,27 @@ def test_it_sees_an_interaction_that_the_additive_model_cannot():
     model = KernelClassifier(random_state=0).fit(X, y)
     assert roc_auc_score(truth, model.decision_function(new)) > roc_auc_score(truth, risk) - 0.03
     assert roc_auc_score(truth, AdditiveClassifier().fit(X, y).decision_function(new)) < 0.7
-    by_column = model.metric_[::2]
-    assert by_column[:2].min() > 2 * by_column[2:].max()
+
+
+@pytest.mark.parametrize("columns", [20, 150])
+def test_a_column_counts_by_its_effect_even_if_that_is_a_u(columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, columns))
+    y = X[:, 0] + abs(X[:, -1]) * 2 + rng.logistic(size=2000) > 3
+    by_column = KernelClassifier(random_state=0).fit(X, y).metric_[::2]
+    assert by_column[[0, -1]].min() > 3 * by_column[1:-1].max()
+
+
+def test_dropping_bends_leaves_the_basis_that_has_none():
+    X = pd.DataFrame({"a": [1, 5, np.nan, 2] * 10, "b": [*"wxyz"] * 10, "c": 1, "d": [0, 1] * 20})
+    table = to_table(X.assign(e=np.arange(40) ** 2), "biuf")
+    training = TrainingSet.from_table(table, np.arange(40) % 2)
+    basis, expected = Basis(training, waves=3), Basis(training, waves=1)
+    basis.drop_bends()
+    np.testing.assert_allclose(basis.design, expected.design, atol=1e-6)
+    np.testing.assert_array_equal(basis.owners, expected.owners)
+    for found, wanted in zip(basis.heights, expected.heights, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-12)
 
 
 def test_no_centre_is_a_training_row():

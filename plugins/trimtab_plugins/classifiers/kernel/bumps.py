@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from trimtab_plugins.common.arrays import Floats, blocks
+from trimtab_plugins.common.arrays import Floats
 
 # The mean squared distance between two training rows, in units over which a bump decays by e.
 TYPICAL_SQUARE = 2.0
@@ -47,17 +47,6 @@ class Bumps:
         overlaps = self.values(self.centres.astype(np.float64))
         overlaps[np.diag_indices_from(overlaps)] += JITTER
         return linalg.lapack.dtrtri(linalg.cholesky(overlaps, check_finite=False))[0]
-
-    def squared_slopes(self, points: Floats, heights: Floats) -> Floats:
-        """The mean square of the surface's derivative along each term, summed over the outputs."""
-        sums = np.zeros(points.shape[1])
-        for rows in blocks(len(points), len(self.centres)):
-            decay = np.exp(-self._distances(points[rows]))
-            for output in heights.T.astype(points.dtype):
-                slopes = decay @ (output[:, None] * self.centres)
-                slopes -= (decay @ output)[:, None] * points[rows]
-                sums += np.einsum("ij,ij->j", slopes, slopes)
-        return sums * self.metric**2 / len(points)
 
     def parts(self, points: Floats, heights: Floats) -> Floats:
         """The surface split among the terms and last a base, as rows by outputs by parts.

@@ -19,9 +19,9 @@ from trimtab_plugins.common.threads import one_thread_if
 from trimtab_plugins.common.training import TrainingSet
 
 CENTRES_PER_TERM = 8  # few terms leave little room for more to tell apart
-PILOT_SHARE = 0.6  # of the centres, for the fit that finds each column's relevance
 ROWS_PER_CENTRE = 500
-EVEN_RELEVANCE = 0.3  # added to a relevance of mean 1, since the pilot can overlook a column
+COLUMNS_FITTED_TOGETHER = 128  # for their relevance; a fit takes the cube of its terms
+LEAST_RELEVANCE = 0.05  # of the mean, since a column with no effect alone may have one with others
 
 
 class KernelClassifier(TableClassifier):
@@ -76,16 +76,14 @@ class KernelClassifier(TableClassifier):
         """Learn from an array or DataFrame. Only the ratios of the weights matter."""
         training = self._read_training(X, y, sample_weight)
         with one_thread_if(True):  # another order of sums would end the search elsewhere
-            basis = Basis(training, waves=1)
-            rows, terms = basis.design.shape
-            count = min(self.max_centers, rows, max(CENTRES_PER_TERM * terms, 1))
-            size = 4 * rows * count + 48 * count**2
-            require_memory(size, "The kernel model", "Use fewer rows, or lower max_centers.")
-            centres = _draw_centres(basis.design, count, generator(self.random_state))
-            bumps = _with_relevance(basis, centres, training)
-            design, mean, whitening = _whitened(bumps, basis.design, training)
-            tuned = Discriminant.from_design(design, training).tuned()
-            slopes, intercepts = fit_logistic(design, training, tuned)
+            basis = Basis(training, waves=2)
+            relevance = _effect_sizes(basis, training)
+            basis.drop_bends()  # the surface bends by itself, and a bend would join the two tails
+            bumps = _place_bumps(basis, relevance, self.max_centers, generator(self.random_state))
+            whitening = bumps.whitening()
+            design, mean = _centred_design(bumps, whitening, basis.design, training.weights)
+            discriminant = Discriminant.from_design(design, training).tuned()
+            slopes, intercepts = fit_logistic(design, training, discriminant)
         self.knots_, self.terms_ = basis.knots, basis.heights
         self.centers_, self.metric_, self.variances_ = bumps.centres, bumps.metric, bumps.variances
         self.heights_ = as_outputs(whitening @ slopes)
@@ -120,33 +118,44 @@ class KernelClassifier(TableClassifier):
             yield np.hstack(list(map(interpolate, self.knots_, self.terms_, values[rows].T)))
 
 
-def _draw_centres(points: Floats, count: int, random: np.random.Generator) -> Floats:
-    """Normal draws with the points' covariance. Rows would do, but the model file keeps these."""
-    rows = points[random.permutation(len(points))[:ROWS_PER_CENTRE]]
-    return random.standard_normal((count, len(rows)), np.float32) @ (rows / len(rows) ** 0.5)
+def _effect_sizes(basis: Basis, training: TrainingSet) -> Floats:
+    """For each column, the standard deviation of its curve in an additive discriminant."""
+    sizes = np.zeros(len(training.levels))
+    for columns in blocks(len(sizes), 1, cells=COLUMNS_FITTED_TOGETHER):
+        terms = slice(*basis.owners.searchsorted([columns.start, columns.stop]))
+        design, owners = basis.design[:, terms], basis.owners[terms]
+        slopes = Discriminant.from_design(design, training, owners).tuned().posterior().mean
+        for column, start, width in zip(
+            *np.unique(owners, return_index=True, return_counts=True), strict=True
+        ):
+            own = slice(start, start + width)
+            sizes[column] = np.linalg.norm(design[:, own] @ slopes[own]) / np.sqrt(len(design))
+    return sizes
 
 
-def _with_relevance(basis: Basis, centres: Floats, training: TrainingSet) -> Bumps:
-    """Bumps in whose distance a column counts by how steeply a first, even fit depends on it."""
+def _place_bumps(basis: Basis, effects: Floats, most: int, random: np.random.Generator) -> Bumps:
+    """Bumps in whose distance a column counts by the slope of its effect."""
     points, owners = basis.design, basis.owners
+    count = min(most, len(points), max(CENTRES_PER_TERM * len(owners), 1))
+    size = 4 * len(points) * count + 48 * count**2
+    require_memory(size, "The kernel model", "Use fewer rows, or lower max_centers.")
     variances = np.einsum("ij,ij->j", points, points, dtype=np.float64) / len(points)
-    few = centres[: int(np.ceil(PILOT_SHARE * len(centres)))]
-    pilot = Bumps.spanning(few, np.ones(len(owners)), variances)
-    design, _, whitening = _whitened(pilot, points, training)
-    heights = whitening @ Discriminant.from_design(design, training).tuned().posterior().mean
-    sums = np.bincount(owners, pilot.squared_slopes(points, heights) * variances)
-    steepness = sums / np.maximum(np.bincount(owners, variances), TINY)
-    relevance = len(np.unique(owners)) * steepness / max(steepness.sum(), TINY) + EVEN_RELEVANCE
+    slopes = effects / np.sqrt(np.maximum(np.bincount(owners, variances, len(effects)), TINY))
+    relevance = slopes / max(slopes.mean(), TINY) + LEAST_RELEVANCE
+    # Normal draws with the rows' covariance. Rows would do, but the model file keeps the centres.
+    rows = points[random.permutation(len(points))[:ROWS_PER_CENTRE]]
+    centres = random.standard_normal((count, len(rows)), np.float32) @ (rows / len(rows) ** 0.5)
     return Bumps.spanning(centres, relevance[owners], variances)
 
 
-def _whitened(bumps: Bumps, points: Floats, training: TrainingSet) -> tuple[Floats, Floats, Floats]:
-    """The centred design, the mean that was taken from it, and the bumps' whitening."""
-    whitening = bumps.whitening()
+def _centred_design(
+    bumps: Bumps, whitening: Floats, points: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """Rows by whitened bumps in single precision, and the mean that was taken from them."""
     design = np.empty((len(points), len(whitening)), np.float32)
-    single = whitening.astype(np.float32)
+    whitening = whitening.astype(np.float32)
     for rows in blocks(*design.shape):
-        np.matmul(bumps.values(points[rows]), single, out=design[rows])
-    mean = (training.weights / training.weights.sum()).astype(np.float32) @ design
+        np.matmul(bumps.values(points[rows]), whitening, out=design[rows])
+    mean = (weights / weights.sum()).astype(np.float32) @ design
     design -= mean
-    return design, mean, whitening
+    return design, mean
