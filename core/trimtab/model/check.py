@@ -115,7 +115,8 @@ def check_scores(card: Card, rows: Sample, prediction: Prediction) -> list[Score
         both = np.hypot(error, max(known.error, shrunk * error))
         level = RANKING_LEVEL if step is ranking else OTHER_LEVEL
         allowed = np.maximum(stats.t.isf(level, degrees) * both, evidence.margin)
-        reach = stats.t.isf(ALPHA / 2, degrees) * error
+        # A score that no resample moves, such as a precision of 1, is not therefore certain.
+        reach = stats.t.isf(ALPHA / 2, degrees) * error if len(set(values)) > 1 else np.nan
         interval = np.array([value - reach, value + reach])
         if degrees > 0 and values.min() >= 0:
             interval = interval.clip(0, 1 if values.max() <= 1 else np.inf)

@@ -54,6 +54,14 @@ def test_scores_are_scikit_learns_and_the_interval_is_delongs(result, model, cla
     assert list(check.drift["psi"].sort_index().index) == sorted(model.feature_names_in_)
 
 
+def test_a_perfect_score_is_not_given_as_certain(run):
+    model = trimtab.fit(run(month(1000, 0.8, 0), metrics=["auc", "brier"]))
+    check = trimtab.evaluate(model, month(60, 0.99999, 1))
+    assert check.scores.loc["auc", "observed"] == 1 and np.isnan(width(check))
+    assert check.scores.loc["brier", "low"] < check.scores.loc["brier", "high"]
+    assert check.holds and not re.search(r"\bnan\b", repr(check))
+
+
 def test_a_promise_from_few_rows_is_held_less_strictly(run):
     new = month(20_000, 0.8, 1)
     few, many = (trimtab.fit(run(month(rows, 0.8, 0), metrics="auc")) for rows in (150, 20_000))
