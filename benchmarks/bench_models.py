@@ -1,19 +1,20 @@
-"""`additive` beside other additive models, `gbm` beside its engine, and `eliminate` beside RFE."""
+"""`additive`, `kernel`, `gbm` and `eliminate`, each beside its nearest peer."""
 
 from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
 import xgboost
+from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import SplineTransformer
+from sklearn.preprocessing import SplineTransformer, StandardScaler
 
 import trimtab
 from benchmarks.harness import Case
 from trimtab import Table
-from trimtab_plugins import AdditiveClassifier, Eliminate, GBMClassifier
+from trimtab_plugins import AdditiveClassifier, Eliminate, GBMClassifier, KernelClassifier
 from trimtab_plugins.classifiers.gbm.trees import choose_settings
 from trimtab_plugins.common.training import TrainingSet
 from trimtab_plugins.reducers.eliminate import next_size
@@ -37,31 +38,41 @@ def splines(X, y):
     return make_pipeline(SplineTransformer(knots="quantile"), logistic).fit(X, y)
 
 
+def nystroem(X, y):
+    bumps = Nystroem(n_components=KernelClassifier().max_centers, random_state=0)
+    logistic = LogisticRegressionCV(scoring="neg_log_loss", max_iter=1000)
+    return make_pipeline(StandardScaler(), bumps, logistic).fit(X, y)
+
+
 def pygam(X, y):
     from pygam import LogisticGAM
 
     return LogisticGAM(n_splines=8).fit(X, y)
 
 
-def additive_cases(rows, columns):
+def smooth_cases(rows, columns):
     X, y, new, truth = table(rows, columns)
 
     def auc(model):
         return roc_auc_score(truth, model.predict_proba(new).reshape(len(new), -1)[:, -1])
 
-    peers = {"SplineTransformer, LogisticRegressionCV": splines}
+    models = {"additive": AdditiveClassifier(), "kernel": KernelClassifier(random_state=0)}
+    peers = [
+        ("additive", "SplineTransformer, LogisticRegressionCV", splines),
+        ("kernel", "Nystroem, LogisticRegressionCV", nystroem),
+    ]
     if find_spec("pygam") and rows * columns <= 300_000:  # it holds SciPy back, so it is optional
-        peers["pyGAM, without its search"] = pygam
-    for name, peer in peers.items():
+        peers.append(("additive", "pyGAM, without its search", pygam))
+    for model, name, peer in peers:
         yield Case(
-            "additive fit",
+            f"{model} fit",
             f"{rows:,} × {columns:,}",
-            partial(AdditiveClassifier().fit, X, y),
+            partial(models[model].fit, X, y),
             partial(peer, X, y),
             name,
             agree=lambda ours, peer: auc(ours) >= auc(peer) - 0.001,
             note=lambda ours, peer: f"AUC {auc(ours):.4f} against {auc(peer):.4f}",
-            at_least=5,
+            at_least=5 if model == "additive" else 2,
         )
 
 
@@ -80,7 +91,7 @@ def recursive_elimination(X, y):
 
 def cases():
     for shape in [(1000, 20), (10_000, 30), (100_000, 30), (2000, 200)]:
-        yield from additive_cases(*shape)
+        yield from smooth_cases(*shape)
     for rows, columns in [(1000, 20), (3000, 200), (50_000, 40)]:
         X, y, _, _ = table(rows, columns)
         yield Case(
@@ -107,7 +118,11 @@ def cases():
     har = trimtab.load("uci:har")
     X, y = har.X.to_numpy(), har.y.to_numpy()
     train, test = slice(HAR_TRAINING_ROWS), slice(HAR_TRAINING_ROWS, None)
-    for name, model in [("additive", AdditiveClassifier()), ("gbm", GBMClassifier(random_state=0))]:
+    for name, model in [
+        ("additive", AdditiveClassifier()),
+        ("gbm", GBMClassifier(random_state=0)),
+        ("kernel", KernelClassifier(random_state=0)),
+    ]:
         yield Case(
             f"{name} fit",
             "HAR",

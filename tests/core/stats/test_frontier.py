@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.feature_selection import SelectKBest
 from sklearn.metrics import roc_auc_score
 
@@ -166,6 +167,43 @@ def test_samplers_cannot_change_the_classifier_that_they_were_tried_on(toy):
     assert choose(Analysis(record), 0).pipeline == sampled
     scores[sampled] = scores[lda]
     assert choose(Analysis(record), 0).pipeline == lda
+
+
+@pytest.mark.parametrize("seeded", [{}, {"random_state": 0}])
+def test_a_blend_gives_way_to_a_clear_lead_or_to_an_equal_that_is_simpler(toy, seeded):
+    blend = {"use": "blend", "label": "mix", "members": ["lda", "logistic"], **seeded}
+    config = {"data": toy(), "classifiers": ["lda", blend, "logistic"]}
+    record = trimtab.run(config | {"validation": {"repeats": 1}}).analysis.record
+    scores, swing = record.values[0][:, :, 0], np.array([-1, 1, -1, 1])
+
+    def chosen(before, after):
+        scores[:] = 0.8
+        scores[0] += before
+        scores[2] += after
+        return record.names[choose(Analysis(record), 0).pipeline]
+
+    assert chosen(-0.1, 0.01 + 0.02 * swing) == "mix", "a lead within the noise"
+    assert chosen(0.01 + 0.02 * swing, -0.1) == "mix"
+    assert chosen(-0.1, 0.01 + 0.005 * swing) == "logistic"
+    assert chosen(-0.002, -0.1) == "lda", "within half the margin"
+    assert chosen(-0.004, -0.1) == "mix"
+    assert chosen(0.006, 0.01) == "lda", "the whole margin, to a best that is no blend"
+
+
+def test_compare_finds_a_smooth_interaction_and_explains_it_exactly():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(1500, 6)), columns=list("abcdef"))
+    odds = 2 * (table.a + table.b) * (table.a - table.c) - 3
+    table["y"] = (random.logistic(size=1500) < odds).astype(int)
+    result = trimtab.compare(table, "y")
+    plain = result.scores.query("reducer == 'none' and sampler == 'none'")
+    auc = plain.groupby("classifier")["auc"].mean()
+    assert auc["kernel"] > auc["gbm"] > auc["additive"]
+    assert list(trimtab.fit(result).feature_names_in_) == ["a", "b", "c"]
+    for model in (trimtab.fit(result, pipeline=name) for name in ("kernel", "blend")):
+        assert model.explainer.exact
+        risk = model.predict_proba(table)[:, 1]
+        np.testing.assert_allclose(expit(model.contributions(table).sum(axis=1)), risk, atol=1e-4)
 
 
 def test_reduce_writes_the_file_that_a_model_needs(cli):
