@@ -1,8 +1,10 @@
 """The model that `compare` and `fit` ship, on held-out rows of the benchmark tables.
 
-Set TRIMTAB_BASELINE to the `trimtab` command of another version to time `compare` against it.
+Set TRIMTAB_BASELINE to the `trimtab` command of another version to time `compare` against it, and
+TRIMTAB_SHUFFLES to the number of orders of the training rows to average over.
 """
 
+import itertools
 import os
 import tempfile
 from pathlib import Path
@@ -17,6 +19,7 @@ import trimtab
 from benchmarks.harness import SHARED, TRIMTAB, process
 
 BASELINE = os.environ.get("TRIMTAB_BASELINE")
+SHUFFLES = int(os.environ.get("TRIMTAB_SHUFFLES", "1"))
 
 
 def timed(call):
@@ -86,10 +89,11 @@ def lines(wanted):
     """A Markdown table, for the tables or the methods whose name has that text."""
     yield f"| Table | Method | {' | '.join(FORMATS)} |\n{'|---' * (len(FORMATS) + 2)}|"
     rows = []
-    for path in sorted((SHARED / "data" / "benchmark").glob("*.parquet")):
+    paths = sorted((SHARED / "data" / "benchmark").glob("*.parquet"))
+    for path, shuffle in itertools.product(paths, range(SHUFFLES)):
         frame = pd.read_parquet(path)
         held_out = frame.pop("held_out").astype(bool)
-        train = frame[~held_out].sample(frac=1, random_state=0).reset_index(drop=True)
+        train = frame[~held_out].sample(frac=1, random_state=shuffle).reset_index(drop=True)
         for name, method in METHODS.items():
             if wanted in f"{path.stem} {name}":
                 with tempfile.TemporaryDirectory() as scratch:
