@@ -83,7 +83,7 @@ def trimtab_classifiers() -> Iterator[Component]:
     yield Component(
         "blend",
         "trimtab_plugins.classifiers.blend:BlendClassifier",
-        "A mean of several models, by default boosted trees and smooth curves.",
+        "A weighted mean of several models.",
         accepts=["missing", "categories"],
         differences=relative_weights,
     )

@@ -19,7 +19,7 @@ from trimtab_plugins.common.threads import one_thread_if
 from trimtab_plugins.common.training import TrainingSet
 
 CENTRES_PER_TERM = 8  # few terms leave little room for more to tell apart
-ROWS_PER_CENTRE = 500
+ROWS_PER_CENTRE = 500  # that are mixed to draw one
 COLUMNS_FITTED_TOGETHER = 128  # for their relevance; a fit takes the cube of its terms
 LEAST_RELEVANCE = 0.05  # of the mean, since a column with no effect alone may have one with others
 
