@@ -1,10 +1,11 @@
-"""`additive`, `kernel`, `gbm` and `eliminate`, each beside its nearest peer."""
+"""`additive`, `kernel`, `forest`, `gbm` and `eliminate`, each beside its nearest peer."""
 
 from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
 import xgboost
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import roc_auc_score
@@ -14,8 +15,14 @@ from sklearn.preprocessing import SplineTransformer, StandardScaler
 import trimtab
 from benchmarks.harness import Case
 from trimtab import Table
-from trimtab_plugins import AdditiveClassifier, Eliminate, GBMClassifier, KernelClassifier
-from trimtab_plugins.classifiers.gbm.trees import choose_settings
+from trimtab_plugins import (
+    AdditiveClassifier,
+    Eliminate,
+    ForestClassifier,
+    GBMClassifier,
+    KernelClassifier,
+)
+from trimtab_plugins.classifiers.gbm.boosting import choose_settings
 from trimtab_plugins.common.training import TrainingSet
 from trimtab_plugins.reducers.eliminate import next_size
 
@@ -48,6 +55,22 @@ def pygam(X, y):
     from pygam import LogisticGAM
 
     return LogisticGAM(n_splines=8).fit(X, y)
+
+
+def forest_case(rows, columns):
+    X, y, new, truth = table(rows, columns)
+    ours = ForestClassifier(random_state=0)
+    peer = RandomForestClassifier(ours.n_estimators, random_state=0)
+    return Case(
+        "forest fit",
+        f"{rows:,} × {columns:,}",
+        partial(ours.fit, X, y),
+        partial(peer.fit, X, y),
+        "RandomForestClassifier",
+        note=lambda *both: "AUC {:.4f} against {:.4f}".format(
+            *(roc_auc_score(truth, each.predict_proba(new)[:, 1]) for each in both)
+        ),
+    )
 
 
 def smooth_cases(rows, columns):
@@ -92,6 +115,7 @@ def recursive_elimination(X, y):
 def cases():
     for shape in [(1000, 20), (10_000, 30), (100_000, 30), (2000, 200)]:
         yield from smooth_cases(*shape)
+        yield forest_case(*shape)
     for rows, columns in [(1000, 20), (3000, 200), (50_000, 40)]:
         X, y, _, _ = table(rows, columns)
         yield Case(
@@ -121,6 +145,7 @@ def cases():
     for name, model in [
         ("additive", AdditiveClassifier()),
         ("gbm", GBMClassifier(random_state=0)),
+        ("forest", ForestClassifier(random_state=0)),
         ("kernel", KernelClassifier(random_state=0)),
     ]:
         yield Case(

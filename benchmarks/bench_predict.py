@@ -20,7 +20,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import trimtab
 from benchmarks.harness import TRIMTAB, Case, process
-from trimtab_plugins.classifiers.gbm.trees import column_types
+from trimtab_plugins.classifiers.trees import column_types
 
 NAMES = [f"x{at}" for at in range(30)]
 CATEGORIES = NAMES[-6:]

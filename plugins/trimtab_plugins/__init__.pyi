@@ -1,5 +1,6 @@
 from .classifiers.additive.estimator import AdditiveClassifier as AdditiveClassifier
 from .classifiers.blend import BlendClassifier as BlendClassifier
+from .classifiers.forest import ForestClassifier as ForestClassifier
 from .classifiers.gbm.estimator import GBMClassifier as GBMClassifier
 from .classifiers.kernel import KernelClassifier as KernelClassifier
 from .classifiers.lda.estimator import LDA as LDA

@@ -72,6 +72,15 @@ def trimtab_classifiers() -> Iterator[Component]:
         differences=relative_weights,
     )
     yield Component(
+        "forest",
+        "trimtab_plugins.classifiers.forest:ForestClassifier",
+        "The vote of deep trees, for fine detail.",
+        rebalanced_by=[],
+        accepts=["missing", "categories"],
+        reference="Breiman (2001), Machine Learning 45(1)",
+        differences=relative_weights,
+    )
+    yield Component(
         "kernel",
         "trimtab_plugins.classifiers.kernel:KernelClassifier",
         "One smooth surface over all columns.",

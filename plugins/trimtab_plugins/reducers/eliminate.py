@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from trimtab import Dropped
 from trimtab_plugins.classifiers.additive.basis import Basis
 from trimtab_plugins.classifiers.additive.discriminant import Discriminant
-from trimtab_plugins.classifiers.gbm.trees import grow_trees
+from trimtab_plugins.classifiers.gbm.boosting import grow_trees
 from trimtab_plugins.common.arrays import Flags, Floats, Ints
 from trimtab_plugins.common.parameters import Columns, Count
 from trimtab_plugins.common.seeds import Seed, generator

@@ -1,4 +1,4 @@
-"""What `additive`, `gbm`, `kernel` and `blend` all promise."""
+"""What `additive`, `gbm`, `forest`, `kernel` and `blend` all promise."""
 
 import pickle
 import subprocess
@@ -13,22 +13,35 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import trimtab
-from trimtab_plugins import AdditiveClassifier, BlendClassifier, GBMClassifier, KernelClassifier
+from trimtab_plugins import (
+    AdditiveClassifier,
+    BlendClassifier,
+    ForestClassifier,
+    GBMClassifier,
+    KernelClassifier,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.fixture(
-    params=[
-        AdditiveClassifier(),
-        GBMClassifier(random_state=0),
-        KernelClassifier(random_state=0),
-        BlendClassifier(random_state=0),
-    ],
-    ids=["additive", "gbm", "kernel", "blend"],
-)
+MODELS = {
+    "additive": AdditiveClassifier(),
+    "gbm": GBMClassifier(random_state=0),
+    "forest": ForestClassifier(random_state=0),
+    "kernel": KernelClassifier(random_state=0),
+    "blend": BlendClassifier(random_state=0),
+}
+
+
+@pytest.fixture(params=MODELS)
 def model(request):
-    return clone(request.param)
+    return clone(MODELS[request.param])
+
+
+@pytest.fixture(params=[name for name in MODELS if name != "forest"])
+def penalised(request):
+    """The forest follows single rows, so its log-odds are too rough for these promises."""
+    return clone(MODELS[request.param])
 
 
 def mixed(rows=1500, classes=2, seed=0):
@@ -70,9 +83,9 @@ def test_contributions_sum_to_the_log_odds(model, classes):
     )
 
 
-def test_contributions_recover_planted_effects(model):
+def test_contributions_recover_planted_effects(penalised):
     X, y, effects = mixed(4000)
-    parts = pd.DataFrame(model.fit(X, y).contributions(X)[:, :-1], columns=X.columns)
+    parts = pd.DataFrame(penalised.fit(X, y).contributions(X)[:, :-1], columns=X.columns)
     for name, effect in effects.items():
         assert np.std(parts[name] - effect) < 0.35 * np.std(effect), name
     assert parts.noise.std() < 0.15
@@ -116,33 +129,33 @@ def test_the_scale_of_weights_and_rows_without_weight_change_nothing(model):
     np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-3)
 
 
-def test_weights_undo_the_sampling_of_a_common_class(model):
+def test_weights_undo_the_sampling_of_a_common_class(penalised):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(200_000, 4))
     risk = expit(X[:, 0] + X[:, 1] - 7)
     y = rng.random(len(X)) < risk
     drawn = y | (rng.random(len(X)) < 0.01)
-    model.fit(X[drawn], y[drawn], sample_weight=np.where(y, 1, 100)[drawn])
-    predicted = model.predict_proba(X)[:, 1]
+    penalised.fit(X[drawn], y[drawn], sample_weight=np.where(y, 1, 100)[drawn])
+    predicted = penalised.predict_proba(X)[:, 1]
     assert predicted.mean() == pytest.approx(y.mean(), rel=0.15)
     assert roc_auc_score(y, predicted) > roc_auc_score(y, risk) - 0.01
 
 
-def test_balancing_weights_move_the_odds_and_keep_the_order(model):
+def test_balancing_weights_move_the_odds_and_keep_the_order(penalised):
     (X, y, _), (new, truth, _) = mixed(), mixed(seed=1)
-    plain = roc_auc_score(truth, model.fit(X, y).decision_function(new))
+    plain = roc_auc_score(truth, penalised.fit(X, y).decision_function(new))
     weights = np.where(y == "top", np.sum(y == "low") / np.sum(y == "top"), 1)
-    risk = model.fit(X, y, sample_weight=weights).predict_proba(X)[:, 1]
+    risk = penalised.fit(X, y, sample_weight=weights).predict_proba(X)[:, 1]
     assert np.average(risk, weights=weights) == pytest.approx(0.5, abs=0.01)
-    assert roc_auc_score(truth, model.decision_function(new)) > plain - 0.01
+    assert roc_auc_score(truth, penalised.decision_function(new)) > plain - 0.01
 
 
-def test_balancing_weights_do_not_strengthen_the_penalty(model):
+def test_balancing_weights_do_not_strengthen_the_penalty(penalised):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(3000, 12)), np.arange(3000) < 200
     X[y] += 0.25
-    plain = model.fit(X, y).decision_function(X).std()
-    balanced = model.fit(X, y, sample_weight=np.where(y, 14, 1)).decision_function(X).std()
+    plain = penalised.fit(X, y).decision_function(X).std()
+    balanced = penalised.fit(X, y, sample_weight=np.where(y, 14, 1)).decision_function(X).std()
     assert balanced / plain == pytest.approx(1, abs=0.1)
 
 
@@ -164,7 +177,7 @@ def test_a_record_predicts_and_explains_the_same(model, classes):
 
 
 @pytest.mark.filterwarnings("default")
-@pytest.mark.parametrize("name", ["additive", "gbm", "kernel", "blend"])
+@pytest.mark.parametrize("name", MODELS)
 def test_a_model_file_needs_no_trust(name, tmp_path):
     X, y, _ = mixed(300)
     config = {"data": trimtab.Dataset("mixed", X, pd.Series(y), "top"), "classifiers": name}

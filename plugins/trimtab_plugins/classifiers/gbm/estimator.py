@@ -5,14 +5,15 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import Field
 
-from trimtab_plugins.classifiers.base import TableClassifier, as_outputs, squeeze_outputs
-from trimtab_plugins.classifiers.gbm.trees import column_types, engine, grow_trees, single_precision
+from trimtab_plugins.classifiers.base import as_outputs, squeeze_outputs
+from trimtab_plugins.classifiers.gbm.boosting import grow_trees
+from trimtab_plugins.classifiers.trees import TreeClassifier
 from trimtab_plugins.common.arrays import Floats
 from trimtab_plugins.common.parameters import Count, PositiveShare
 from trimtab_plugins.common.seeds import Seed, generator
 
 
-class GBMClassifier(TableClassifier):
+class GBMClassifier(TreeClassifier):
     """Regularised boosted trees, which grow only as far as the evidence for their splits goes.
 
     Parameters
@@ -64,41 +65,21 @@ class GBMClassifier(TableClassifier):
         """Learn from an array or DataFrame. Only the ratios of the weights matter."""
         training = self._read_training(X, y, sample_weight)
         seed = int(generator(self.random_state).integers(2**31))
-        self.booster_ = grow_trees(
-            training, self.n_estimators, self.learning_rate, self.max_leaf_nodes, seed
+        self._keep(
+            grow_trees(training, self.n_estimators, self.learning_rate, self.max_leaf_nodes, seed)
         )
-        self.booster_.set_param("nthread", 0)  # any number of threads predicts the same
         self.intercept_ = as_outputs(np.log(training.totals) + training.offsets)
         return self
 
     def decision_function(self, X: Any) -> Floats:
         """The log-odds of the second class, or with more classes a score for each."""
-        values = single_precision(self._read(X))
-        margins = self.booster_.inplace_predict(values, predict_type="margin")
-        return squeeze_outputs(margins.reshape(len(values), -1) + self.intercept_)
+        return squeeze_outputs(self._sums(X) + self.intercept_)
 
     def contributions(self, X: Any) -> Floats:
         """Each column's Shapley value in `decision_function`, and last the base.
 
         The shape is (rows, columns + 1), or (rows, classes, columns + 1) with over two classes.
         """
-        values = single_precision(self._read(X))
-        matrix = engine().DMatrix(values, **column_types(self.levels_))
-        parts = self.booster_.predict(matrix, pred_contribs=True, strict_shape=True).astype(float)
+        parts = self._parts(X)
         parts[..., -1] += self.intercept_
         return squeeze_outputs(parts)
-
-    def to_record(self) -> dict[str, Any]:
-        """The fitted state, with the trees in XGBoost's UBJSON, which its later versions read."""
-        record = super().to_record()
-        if hasattr(self, "booster_"):
-            record["trees"] = np.frombuffer(self.booster_.save_raw("ubj"), np.uint8)
-        return record
-
-    @classmethod
-    def from_record(cls, record: dict[str, Any]) -> Self:
-        """An estimator that predicts as the recorded one did."""
-        estimator = super().from_record(record)
-        if "trees" in record:
-            estimator.booster_ = engine().Booster(model_file=bytearray(record["trees"]))
-        return estimator

@@ -1,15 +1,13 @@
 """Boosted trees by XGBoost, with settings that follow from the data."""
 
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
 
-from trimtab import TrimtabError
 from trimtab_plugins.classifiers.base import as_outputs
+from trimtab_plugins.classifiers.trees import new_booster, split_settings
 from trimtab_plugins.common.arrays import Floats
-from trimtab_plugins.common.coding import Levels
 from trimtab_plugins.common.training import TrainingSet
 
 BINS = 64
@@ -20,55 +18,20 @@ MIN_GAIN_POWER = 1.5
 ROUNDS_PER_BAR = 10
 
 
-def engine() -> ModuleType:
-    """XGBoost, which takes long to import."""
-    try:
-        import xgboost
-    except (ImportError, ValueError) as error:  # it raises the latter if its library cannot load
-        raise TrimtabError(
-            f"Boosted trees need XGBoost, which did not load. On macOS, run `brew install libomp`. "
-            f"The cause: {error}"
-        ) from error
-    return xgboost
-
-
-def column_types(levels: Levels) -> dict[str, Any]:
-    """The options by which XGBoost's matrices tell categories from quantities."""
-    if all(known is None for known in levels):
-        return {}  # saves the engine a check of every column's type in every round
-    kinds = ["q" if known is None else "c" for known in levels]
-    return {"feature_types": kinds, "enable_categorical": True}
-
-
-def single_precision(values: Floats) -> Floats:
-    """The engine's own type, in which a number too large must not become infinite."""
-    limit = np.finfo(np.float32).max / 4
-    return np.clip(values, -limit, limit, out=np.empty(values.shape, np.float32))
-
-
 def grow_trees(
     training: TrainingSet, rounds: int, rate: float, leaves: int | None, seed: int
 ) -> Any:
     """A booster whose margins add to the log of the classes' `totals`."""
-    xgboost = engine()
     start = as_outputs(np.log(training.totals))
-    matrix = xgboost.QuantileDMatrix(
-        single_precision(training.values),
-        training.classes,
-        weight=training.weights,
-        base_margin=np.tile(start, (len(training.classes), 1)),
-        max_bin=BINS,
-        nthread=1,
-        **column_types(training.levels),
-    )
-    booster = xgboost.Booster(choose_settings(training, rate, leaves, seed), [matrix])
+    settings = choose_settings(training, rate, leaves, seed)
+    booster, matrix = new_booster(training, training.classes, start, settings)
     first_loss = -training.totals @ log_softmax(np.log(training.totals))
     for done in range(rounds):
         if done and done % ROUNDS_PER_BAR == 0:
             left = _loss(booster.predict(matrix), training) / first_loss
             booster.set_param("gamma", FIRST_MIN_GAIN * left**MIN_GAIN_POWER)
         booster.update(matrix, done)
-    return booster.reset()  # frees what it holds of the training rows
+    return booster
 
 
 def choose_settings(
@@ -82,7 +45,8 @@ def choose_settings(
     objective: dict[str, Any] = {"objective": "binary:logistic", "base_score": 0.5}
     if classes > 2:
         objective = {"objective": "multi:softprob", "base_score": 0, "num_class": classes}
-    return objective | {
+    settings = objective | split_settings(columns, for_tree, for_split, seed)
+    return settings | {
         "learning_rate": rate,
         "grow_policy": "lossguide",
         "max_depth": 0,
@@ -91,13 +55,7 @@ def choose_settings(
         "reg_lambda": 2,
         "min_child_weight": 0.1,
         "subsample": 0.8,
-        # The engine rounds a share of the columns down.
-        "colsample_bytree": min((for_tree + 0.5) / columns, 1),
-        "colsample_bynode": min((for_split + 0.5) / for_tree, 1),
         "max_bin": BINS,
-        "max_cat_to_onehot": 2**16,  # one level against the rest: free subsets overfit
-        "seed": seed,
-        "nthread": 1,  # sums in another order could choose other splits
     }
 
 
