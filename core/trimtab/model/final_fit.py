@@ -51,29 +51,42 @@ def fit_final(
         if pipeline.tuned:
             pipeline = whole.tune(pipeline)
         fitted, cuts = replace(whole.fit(pipeline), counts=totals), []
-        in_time, calibrator = sample.time is not None, fitted.calibrator
-        if "score" in pipeline.classifier.gives and (sample.binary or calibrator):
+        if "score" in pipeline.classifier.gives and (sample.binary or fitted.calibrator):
+            in_time = sample.time is not None
             shuffled = trainer(replace(sample, time=None)) if in_time else whole
-            held_out, y, weights = shuffled.out_of_fold(pipeline)
-            assert held_out.score is not None
-            if pipeline.thinners:  # risks and cut-offs are for the table's own class shares
-                weights = np.divide(totals, sample.totals)[y] * (1 if weights is None else weights)
-            cuts = cut_offs(held_out.score, weights) if sample.binary else []
-            margins = fitted.margin(held_out.score)
-            if calibrator and in_time and not calibrator.isotonic:
-                _level(calibrator, margins, y, weights)
+            score, y, weights = _held_out_scores(shuffled, pipeline, totals)
+            cuts = cut_offs(score, weights) if sample.binary else []
+            if (calibrator := fitted.calibrator) and in_time and not calibrator.isotonic:
+                _level(calibrator, fitted.margin(score), y, weights)
             elif calibrator and pipeline.thinners:
+                margins = fitted.margin(score)
                 fitted.calibrator = Calibrator.fit(margins, y, weights, calibrator.isotonic)
         reductions = [stage for stage in fitted.stages if isinstance(stage, Reduction)]
         if not reductions or (kept := reductions[0].kept) is None:
             return fitted, sample, cuts
-        # The calibrator stays: its folds chose columns afresh, and so do not flatter the choice.
         sample = replace(sample, table=sample.table.columns(kept))
-        narrow = trainer(sample).fit_plain(replace(pipeline, reducer=None))
-        parts = {
-            name: getattr(narrow, name) for name in ("stages", "encoding", "classifier", "members")
-        }
-        return replace(fitted, **parts), sample, cuts
+        return _narrowed(fitted, trainer(sample), pipeline), sample, cuts
+
+
+def _held_out_scores(
+    trainer: Trainer, pipeline: Pipeline, totals: list[float]
+) -> tuple[Floats, Codes, Floats | None]:
+    """Out-of-fold scores, labels, and weights that restore the `totals` from before thinning."""
+    held_out, y, weights = trainer.out_of_fold(pipeline)
+    assert held_out.score is not None
+    if pipeline.thinners:
+        weights = np.divide(totals, trainer.train.totals)[y] * (1 if weights is None else weights)
+    return held_out.score, y, weights
+
+
+def _narrowed(fitted: Fitted, on_kept_columns: Trainer, pipeline: Pipeline) -> Fitted:
+    """The same model, fitted again so that it reads no column that its reducer drops.
+
+    The calibrator stays: its folds chose columns afresh, and so do not flatter the choice.
+    """
+    narrow = on_kept_columns.fit_plain(replace(pipeline, reducer=None))
+    parts = ("stages", "encoding", "classifier", "members")
+    return replace(fitted, **{name: getattr(narrow, name) for name in parts})
 
 
 def _level(calibrator: Calibrator, margins: Floats, y: Codes, weights: Floats | None) -> None:

@@ -21,15 +21,14 @@ class Choice:
 
 def choose(analysis: Analysis, dataset: int) -> Choice | None:
     """The simplest pipeline that loses little to the best, then its smallest safe cut."""
-    scores, evidence = analysis.sign * analysis.scores[dataset], analysis.comparisons[dataset]
-    means, paths = scores.mean(axis=1), analysis.frontiers[dataset]
+    means, paths = analysis.sign * analysis.means[dataset], analysis.frontiers[dataset]
     cuts = {point.pipeline for path in paths for point in path.points[1:]}
     if not (
         finished := [at for at in np.flatnonzero(np.isfinite(means)).tolist() if at not in cuts]
     ):
         return None
     # A pipeline that its own cut beats must stay in the running, or that cut is lost with it.
-    evidence = [each for each in evidence if each.pipeline not in cuts]
+    evidence = [each for each in analysis.comparisons[dataset] if each.pipeline not in cuts]
     candidates = _candidates(analysis, finished, evidence)
     best = max(candidates, key=means.__getitem__)
     whole = _simplest_near_best(analysis, dataset, _contenders(analysis, dataset, candidates))
@@ -98,11 +97,11 @@ def _contenders(analysis: Analysis, dataset: int, candidates: list[int]) -> list
 
 def _simplest_near_best(analysis: Analysis, dataset: int, candidates: list[int]) -> int:
     """It rests on no adjusted p-value, which other pipelines in the run would move."""
-    scores, manifest = analysis.sign * analysis.scores[dataset], analysis.manifest
-    means = scores.mean(axis=1)
+    scores, manifest = analysis.scores[dataset], analysis.manifest
+    means = analysis.sign * analysis.means[dataset]
 
     def risk(at: int, against: int) -> float:
-        loss = scores[against] - scores[at]
+        loss = analysis.sign * (scores[against] - scores[at])
         return float(loss.mean() + corrected_error(loss, manifest.datasets[dataset].test_ratio))
 
     best, margin = max(candidates, key=means.__getitem__), analysis.margin

@@ -71,7 +71,7 @@ class ForestClassifier(TreeClassifier):
         random = generator(self.random_state)
         training = self._read_training(X, y, sample_weight).sample(self.max_rows, random)
         self.shares_, self.offsets_ = training.totals / training.totals.sum(), training.offsets
-        voted = np.arange(len(self.shares_))[len(self.shares_) == 2 :]
+        voted = [1] if len(self.shares_) == 2 else np.arange(len(self.shares_))
         settings = _settings(training, self.n_estimators, int(random.integers(2**31)))
         labels = training.classes[:, None] == voted
         booster, matrix = new_booster(training, labels, self.shares_[voted], settings)

@@ -76,3 +76,25 @@ def test_compare_ships_the_forest_where_detail_matters(tmp_path):
     assert model.explainer.exact
     risk = model.predict_proba(X)[:, 1]
     np.testing.assert_allclose(expit(model.contributions(X).sum(axis=1)), risk, atol=1e-4)
+
+
+@pytest.mark.parametrize("case", ["weights", "time", "classes"])
+def test_a_blend_with_a_forest_ships_calibrated_risks(case, tmp_path):
+    X, y = pockets(3000)
+    X["kind"], X["b"] = np.where(X["a"] > 0, "up", "down"), X["b"].mask(X.index % 9 == 0)
+    y, weights = y * (1 + (X["c"] > 0) * (case == "classes")), np.where(y, 1, 4)
+    table, roles = {
+        "weights": (X.assign(w=weights), {"weight": "w"}),
+        "time": (X.assign(t=X.index), {"time": "t"}),
+        "classes": (X, {}),
+    }[case]
+    data = trimtab.build_dataset(
+        table.assign(y=y)[:2000], "y", skip_check=["copies", "subjects"], **roles
+    )
+    blend = {"use": "blend", "members": ["gbm", "kernel", "forest"]}
+    result = trimtab.run({"data": data, "classifiers": [blend], "validation": {"repeats": 1}})
+    trimtab.fit(result, out=tmp_path / "model")
+    risks = trimtab.load_model(tmp_path / "model").predict_proba(X[2000:])
+    hits, weights = np.eye(y.max() + 1)[y[2000:]], weights[2000:] if case == "weights" else None
+    assert roc_auc_score(hits, risks) > 0.9
+    np.testing.assert_allclose(np.average(risks - hits, 0, weights), 0, atol=0.025)

@@ -78,17 +78,17 @@ class Basis:
             mean = shares @ terms
             np.subtract(terms, mean, out=block)
             heights -= mean
-        curved = np.array([len(knots) > 2 for knots in self.knots])
-        curved &= [levels is None for levels in training.levels]
-        places = np.arange(len(self.owners)) - self.owners.searchsorted(self.owners)
-        self._bends = curved[self.owners] & np.isin(places, 1 + np.flatnonzero(periods > 1))
+        self._periods, self._levels = periods, training.levels
 
     def drop_bends(self) -> None:
         """Keep only indicators, and the terms that rise or fall all the way."""
-        kept = ~self._bends
+        curved = np.array([len(knots) > 2 for knots in self.knots])
+        curved &= [levels is None for levels in self._levels]
+        places = np.arange(len(self.owners)) - self.owners.searchsorted(self.owners)
+        kept = ~(curved[self.owners] & np.isin(places, 1 + np.flatnonzero(self._periods > 1)))
         by_column = np.split(kept, self.owners.searchsorted(range(1, len(self.heights))))
         self.heights = [each[:, own] for each, own in zip(self.heights, by_column, strict=True)]
-        self.owners, self._bends = self.owners[kept], self._bends[kept]
+        self.owners, self._periods = self.owners[kept], self._periods[self._periods <= 1]
         self.design = self.design.compress(kept, axis=1)
 
 

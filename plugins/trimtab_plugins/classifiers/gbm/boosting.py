@@ -40,7 +40,7 @@ def choose_settings(
     """XGBoost's parameters for these rows."""
     classes, columns = len(training.labels), len(training.levels)
     # A node stays a leaf if none of its columns gains enough, so it must see several.
-    for_tree = min(max(int(0.7 * columns), 5), columns)
+    for_tree = max(int(0.7 * columns), 5)
     for_split = max(int(for_tree * np.clip(3 / np.sqrt(columns), 0.15, 0.5)), 3)
     objective: dict[str, Any] = {"objective": "binary:logistic", "base_score": 0.5}
     if classes > 2:
