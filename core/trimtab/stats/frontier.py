@@ -16,8 +16,8 @@ from trimtab.store.record import Record
 USABLE_MARGIN = 0.8
 # In margins: what dropping every column would be worth. A small saving excuses only a small risk.
 WORTH_OF_ALL_COLUMNS = 3
-# Of a loss's standard error. From so few folds it is noisy itself, and more would reward luck.
-CAUTION = 0.25
+# In margins, over any larger size. The columns between are then noise, and cost no usual loss.
+GAIN_THAT_SHOWS_NOISE = 6
 
 
 @dataclass(frozen=True)
@@ -45,21 +45,40 @@ class Frontier:
 
     def smallest_safe(self, margin: float, max_columns: int | None) -> Point:
         """Of the sizes that lose little to all columns, the smallest that is worth its risk."""
-        losses = self.scores[0] - self.scores
-        errors = np.array([corrected_error(each, self.test_ratio) for each in losses])
-        risks = losses.mean(axis=1) + CAUTION * errors
-        # Dropping noise can gain. After that the risk only rises, so a dip is luck.
-        least = risks.argmin()
-        risks[least:] = isotonic_regression(risks[least:]).x
-        shares = np.array([point.columns for point in self.points]) / self.points[0].columns
         # Squared, since the last few columns are little upkeep and hold most of the signal.
-        costs = risks + WORTH_OF_ALL_COLUMNS * margin * shares**2
-        safe = np.flatnonzero(losses.mean(axis=1) <= USABLE_MARGIN * margin)
+        costs = self.risks(margin) + WORTH_OF_ALL_COLUMNS * margin * self._shares**2
+        safe = np.flatnonzero(self._losses <= USABLE_MARGIN * margin)
         chosen = self.points[min(reversed(safe), key=costs.__getitem__)]
         if max_columns is None or chosen.columns <= max_columns:
             return chosen
         allowed = [point for point in self.points if point.columns <= max_columns]
         return min(allowed, key=lambda point: point.loss.estimate, default=self.points[-1])
+
+    def risks(self, margin: float) -> Floats:
+        """The loss to expect of each size on new rows.
+
+        Among many noisy sizes, some look free by luck. So each step to the next size counts as
+        measured only as far as its folds agree, and otherwise as a margin for each halving.
+        """
+        steps = self.scores[:-1] - self.scores[1:]
+        measured, usual = steps.mean(axis=1), -margin * np.diff(np.log2(self._shares))
+        noise = np.array([corrected_error(each, self.test_ratio) for each in steps]) ** 2
+        doubt = np.divide(noise, noise + margin**2, out=np.zeros_like(noise), where=noise > 0)
+        risks = np.cumsum([0.0, *(measured + doubt * (usual - measured))])
+        gains = np.maximum.accumulate(self._losses) - self._losses
+        risks = np.where(gains > GAIN_THAT_SHOWS_NOISE * margin, self._losses, risks)
+        # After its lowest point the risk only rises, so a dip is luck.
+        least = risks.argmin()
+        risks[least:] = isotonic_regression(risks[least:]).x
+        return risks
+
+    @property
+    def _losses(self) -> Floats:
+        return np.mean(self.scores[0] - self.scores, axis=1)
+
+    @property
+    def _shares(self) -> Floats:
+        return np.array([point.columns for point in self.points]) / self.points[0].columns
 
 
 def frontiers(record: Record, dataset: int) -> list[Frontier]:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from scipy.stats import norm
 from sklearn.feature_selection import SelectKBest
 from sklearn.metrics import roc_auc_score
 
@@ -13,7 +14,7 @@ import trimtab
 from trimtab.stats.analysis import Analysis
 from trimtab.stats.choice import choose
 from trimtab.stats.frontier import Frontier, Point
-from trimtab.stats.paired import Difference
+from trimtab.stats.paired import Difference, corrected_error
 from trimtab_plugins.classifiers.gbm import GBMClassifier
 from trimtab_plugins.reducers.eliminate import Eliminate
 
@@ -131,6 +132,16 @@ def test_a_ranker_of_scikit_learn_gives_the_path_that_it_gives_by_hand(toy, monk
     assert result.frontier["score"][1] == pytest.approx(np.mean(expected))
 
 
+def frontier_of(sizes, losses, error=0):
+    """Over two folds, which disagree on every step by twice the `error`."""
+    points = [
+        Point(at, sizes[at], None, 0.9 - loss, Difference(loss, loss, loss, 1))
+        for at, loss in enumerate(losses)
+    ]
+    wobble = error * np.outer(np.arange(len(sizes)) % 2, [-1, 1])
+    return Frontier(points, 0.9 - np.array(losses)[:, None] + wobble, 1 / 3)
+
+
 @pytest.mark.parametrize(
     ("sizes", "losses", "error", "most", "expected"),
     [
@@ -139,19 +150,41 @@ def test_a_ranker_of_scikit_learn_gives_the_path_that_it_gives_by_hand(toy, monk
         ([4, 3, 2, 1], [0, 0.05, 0.002, 0.1], 0, None, 4),  # nor does one excuse a loss
         ([4, 3, 2, 1], [0, 0.0045, 0.0045, 0.0045], 0, None, 4),  # too near the margin
         ([4, 3, 2, 1], [0, 0.001, 0.02, 0.1], 0, 2, 2),
-        ([4, 3, 2, 1], [0, 0.001, 0.002, 0.1], 0.03, None, 4),  # too uncertain
+        ([256, 64, 16, 4], [0, 0, 0, -0.002], 0.0001, None, 4),
+        ([256, 64, 16, 4], [0, 0, 0, -0.002], 0.01, None, 64),  # the same by luck
+        ([256, 64, 16, 4], [0, -0.03, -0.06, -0.09], 0.02, None, 4),  # a large gain is no luck
+        ([256, 64, 16, 4], [0, 0.03, 0.05, 0], 0.02, None, 4),  # nor is a large recovery
         ([4, 3, 2, 1], [0, -0.04, -0.02, 0.1], 0, None, 3),  # a gain is not given back
         ([100, 50, 5, 4], [0, 0, 0.003, 0.1], 0, None, 5),  # many columns are worth a small loss
         ([100, 6, 5, 4], [0, 0, 0.003, 0.1], 0, None, 6),  # and one is not
     ],
 )
 def test_the_smallest_safe_size(sizes, losses, error, most, expected):
-    points = [
-        Point(at, sizes[at], None, 0.9 - loss, Difference(loss, loss, loss, 1))
-        for at, loss in enumerate(losses)
-    ]
-    scores = 0.9 - np.array(losses)[:, None] + error * np.outer([0, 1, 1, 1], [-1, 1])
-    assert Frontier(points, scores, 1 / 3).smallest_safe(0.005, most).columns == expected
+    assert frontier_of(sizes, losses, error).smallest_safe(0.005, most).columns == expected
+
+
+@pytest.mark.parametrize("error", [0.0005, 0.004, 0.03])
+def test_the_risk_of_a_step_is_its_posterior_mean(error):
+    frontier = frontier_of([40, 10], [0, 0.002], error)
+    noise = corrected_error(frontier.scores[0] - frontier.scores[1], 1 / 3)
+    losses = np.linspace(-0.1, 0.1, 20_001)
+    belief = norm.pdf(losses, 2 * 0.005, 0.005) * norm.pdf(0.002, losses, noise)  # two halvings
+    assert frontier.risks(0.005) == pytest.approx([0, np.average(losses, weights=belief)])
+
+
+def test_a_short_wide_table_of_mostly_noise_is_cut_to_its_signal():
+    random = np.random.default_rng(0)
+    y = random.random(200) < 0.2
+    X = pd.DataFrame(random.normal(size=(200, 400))).add_prefix("x")
+    X[["x0", "x1"]] += 1.5 * y[:, None]
+    model = trimtab.fit(trimtab.compare(X.assign(y=y), "y"))
+    assert {"x0", "x1"} <= set(model.feature_names_in_) and model.n_features_in_ <= 10
+
+
+@pytest.mark.parametrize("error", [0, 0.01])
+def test_with_no_margin_only_a_cut_that_loses_nothing_is_made(error):
+    assert frontier_of([4, 3, 2], [0, -0.001, 0.001], error).smallest_safe(0, None).columns == 3
+    assert frontier_of([4], [0], error).smallest_safe(0, None).columns == 4
 
 
 def test_samplers_cannot_change_the_classifier_that_they_were_tried_on(toy):
