@@ -287,7 +287,7 @@ def test_heavy_tails_hide_no_shift_from_the_guard():
         return sum(bool(CopulaLU().fit(*echo_with_heavy_tails(n, shift)).saved_) for n in range(40))
 
     assert saved(shift=2) >= 34
-    assert saved(shift=0) <= 2
+    assert saved(shift=0) <= 6  # its three tests have levels that sum to 11%
 
 
 def test_the_guard_seldom_fires_on_noise():
@@ -295,7 +295,7 @@ def test_the_guard_seldom_fires_on_noise():
     for seed in range(60):
         X = np.tile(noise(120, 5, seed), 2) + noise(120, 10, seed + 100).to_numpy() / 20
         fired += bool(CopulaLU().fit(X, np.arange(120) < 12).saved_)
-    assert fired <= 4
+    assert fired <= 8  # its two tests have a level of 5% each
 
 
 @pytest.mark.parametrize(
