@@ -65,8 +65,9 @@ class Frontier:
         noise = np.array([corrected_error(each, self.test_ratio) for each in steps]) ** 2
         doubt = np.divide(noise, noise + margin**2, out=np.zeros_like(noise), where=noise > 0)
         risks = np.cumsum([0.0, *(measured + doubt * (usual - measured))])
-        gains = np.maximum.accumulate(self._losses) - self._losses
-        risks = np.where(gains > GAIN_THAT_SHOWS_NOISE * margin, self._losses, risks)
+        losses = self._losses
+        gains = np.maximum.accumulate(losses) - losses
+        risks = np.where(gains > GAIN_THAT_SHOWS_NOISE * margin, losses, risks)
         # After its lowest point the risk only rises, so a dip is luck.
         least = risks.argmin()
         risks[least:] = isotonic_regression(risks[least:]).x
@@ -74,7 +75,7 @@ class Frontier:
 
     @property
     def _losses(self) -> Floats:
-        return np.mean(self.scores[0] - self.scores, axis=1)
+        return np.array([point.loss.estimate for point in self.points])
 
     @property
     def _shares(self) -> Floats:

@@ -12,8 +12,6 @@ from trimtab_plugins.common.moments import PooledMoments, Reader, pooled_moments
 
 # The chance that one round of tests admits a column that says nothing about the classes.
 FALSE_ALARM = 0.01
-# The same for putting a column back. One too many does little harm, and rare rows give weak tests.
-PUT_BACK_LEVEL = 0.05
 # A remainder's spread counts if it is this many times as large in one class as in another.
 _MIN_SPREAD_RATIO = 2.0
 _SAMPLE_ROWS = 10_000  # remainders are measured on about this many rows of each class

@@ -17,10 +17,12 @@ from trimtab_plugins.reducers.copula_lu.exchange import Exchange
 from trimtab_plugins.reducers.copula_lu.numbers import Numbers
 from trimtab_plugins.reducers.copula_lu.relations import Relation, full_relations, short_relations
 from trimtab_plugins.reducers.copula_lu.tails import saved_by_ranks
-from trimtab_plugins.reducers.guard import PUT_BACK_LEVEL, Guard, tells_classes_apart
+from trimtab_plugins.reducers.guard import Guard, tells_classes_apart
 
 # Step 1 only compares with a threshold, and this many rows fix a correlation to about 0.007.
 _GROUPING_ROWS = 5000
+# Above the guard's default: a needless column does little harm, and rare rows give weak tests.
+_GUARD_LEVEL = 0.05
 _MAX_ROUNDS = 2
 _MIN_SAVED_FOR_NEW_ROUND = 10  # columns; fewer seldom make another one needless
 
@@ -90,7 +92,7 @@ class Elimination:
             dropped = np.compress([relations[column].left > EXACT for column in dropped], dropped)
         spare_rows = numbers.rows - len(numbers.moments.class_sizes) - len(kept)
         if spare_rows >= min(len(kept), 50):
-            guard = Guard(numbers.read, classes, tolerance, PUT_BACK_LEVEL, numbers.moments)
+            guard = Guard(numbers.read, classes, tolerance, _GUARD_LEVEL, numbers.moments)
             chosen = guard.select(kept, list(dropped[:, None]), np.ones(len(dropped), dtype=bool))
             saved = dropped[chosen].tolist()
             kept, dropped = np.append(kept, dropped[chosen]), np.delete(dropped, chosen)
